@@ -12,17 +12,17 @@ from symcal.errors import InputError, Undecided
 
 if TYPE_CHECKING:
     from symcal.batch.many import analyze_many
-    from symcal.comparison.losses import compare
-    from symcal.construct import composite, from_bayes_risk, from_weight
-    from symcal.handouts.writing import handout
-    from symcal.loss import Loss
+    from symcal.documents.handouts.assembly import handout
+    from symcal.model.loss import Loss
+    from symcal.model.verdict import Verdict
     from symcal.reading import read
+    from symcal.reading.constructors import composite, from_bayes_risk, from_weight
     from symcal.report.analyze import analyze
     from symcal.report.base import Report
+    from symcal.report.comparison.compare import compare
     from symcal.report.curve import Curve
-    from symcal.symbols import eps, eta, q, t, theta
-    from symcal.tables import table
-    from symcal.verdict import Verdict
+    from symcal.report.tables.loss_table import table
+    from symcal.symbolic.symbols import eps, eta, q, t, theta
 
 __all__ = [
     "Curve", "InputError", "Loss", "Report", "Undecided", "Verdict", "analyze", "analyze_many", "compare", "composite",
@@ -32,17 +32,17 @@ __all__ = [
 # Imported on first use, so that the command line can supervise its worker without loading SymPy itself.
 _HOMES = {
     "batch.many": ("analyze_many",),
-    "comparison.losses": ("compare",),
-    "construct": ("composite", "from_bayes_risk", "from_weight"),
-    "tables": ("table",),
-    "handouts.writing": ("handout",),
-    "loss": ("Loss",),
+    "report.comparison.compare": ("compare",),
+    "reading.constructors": ("composite", "from_bayes_risk", "from_weight"),
+    "report.tables.loss_table": ("table",),
+    "documents.handouts.assembly": ("handout",),
+    "model.loss": ("Loss",),
     "reading": ("read",),
     "report.analyze": ("analyze",),
     "report.base": ("Report",),
     "report.curve": ("Curve",),
-    "symbols": ("eps", "eta", "q", "t", "theta"),
-    "verdict": ("Verdict",),
+    "symbolic.symbols": ("eps", "eta", "q", "t", "theta"),
+    "model.verdict": ("Verdict",),
 }
 
 if not TYPE_CHECKING:

@@ -10,17 +10,17 @@ from typing import Any, NoReturn
 
 import sympy as sp
 
-from symcal.comparison import words
-from symcal.comparison.claims import read_equation, verdict_on
-from symcal.comparison.losses import compare
-from symcal.comparison.result import Comparison
 from symcal.errors import InputError, Undecided
-from symcal.reading.printing import loss_text
+from symcal.model.verdict import Verdict
+from symcal.reading.plain_text import loss_text
 from symcal.reals import sign_of
 from symcal.report.analyze import analyze
 from symcal.report.base import Report
-from symcal.symbols import exact
-from symcal.verdict import Verdict
+from symcal.report.comparison.compare import compare
+from symcal.report.comparison.equations import read_equation, verdict_on
+from symcal.report.comparison.result import Comparison
+from symcal.symbolic.symbols import exact
+from symcal.wording import comparisons
 
 __all__ = [
     "assert_calibrated",
@@ -66,7 +66,8 @@ def assert_proper(loss: Any, *, tolerance: Any = 0, **arguments: Any) -> None:
         if bound and sign_of(distortion - bound) <= 0:
             return
         remark = (
-            f"The optimal report is up to {words.decimal(distortion, 3)} from the truth, and tolerance={tolerance}."
+            f"The optimal report is up to {comparisons.decimal(distortion, 3)} from the truth, "
+            f"and tolerance={tolerance}."
         )
     except (InputError, Undecided) as failure:
         remark = f"The tolerance is on the distortion, which was not decided: {failure}." if bound else ""

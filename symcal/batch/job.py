@@ -11,15 +11,15 @@ from typing import Any
 import sympy as sp
 
 from symcal.batch.request import Code, Pickled, Piece, Request, Saved
-from symcal.deadline import time_limit
 from symcal.errors import InputError, Undecided
 from symcal.reading import decode, parameter_option
 from symcal.reading.sharing import with_shared
 from symcal.report import serialize
 from symcal.report.analyze import analyze
 from symcal.report.base import SCHEMA, Report
-from symcal.workers import allow
-from symcal.workers.channel import internal_error
+from symcal.runtime.deadline import time_limit
+from symcal.runtime.workers import allow
+from symcal.runtime.workers.channel import internal_error
 
 # The cooperative limit gives better reasons and keeps the worker, so it gets a head start on the kill.
 _GRACE = 0.5

@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
-from symcal import workers as processes
 from symcal.batch.request import TOTAL_SECONDS, Pickled, Request, assemble
-from symcal.deadline import checked_seconds
 from symcal.errors import InputError, Undecided
-from symcal.workers.threads import DaemonThreads
+from symcal.runtime import workers as processes
+from symcal.runtime.deadline import checked_seconds
+from symcal.runtime.workers.threads import DaemonThreads
 
 SCHEMA = 1
 ARGUMENTS = (
@@ -113,7 +113,7 @@ def cores() -> int:
 @contextmanager
 def submitting(executor: Executor | None, workers: int | None, formulas: bool) -> Iterator[Callable[[Task], Started]]:
     """A function that starts a task. With no executor, leaving kills the work that is left."""
-    pool = processes.Pool() if executor is None else None
+    pool = processes.WorkerPool() if executor is None else None
     runner = DaemonThreads(workers or cores()) if executor is None else executor
 
     def submit(task: Task) -> Started:
@@ -131,7 +131,7 @@ def submitting(executor: Executor | None, workers: int | None, formulas: bool) -
             pool.close()
 
 
-def findings(request: Request, formulas: bool, pool: processes.Pool | None = None) -> Result:
+def findings(request: Request, formulas: bool, pool: processes.WorkerPool | None = None) -> Result:
     """Runs wherever the executor puts it, and hands the work to a process of its own there."""
     try:
         return assemble((pool or processes).run("symcal.batch.job:findings", request, formulas))

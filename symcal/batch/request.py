@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from symcal.errors import InputError
-from symcal.workers import Stopped
+from symcal.runtime.workers import Stopped
 
 TOTAL_SECONDS = 30.0
 

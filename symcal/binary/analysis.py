@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symcal.binary.envelope import Envelope, envelope_of
-from symcal.binary.layout import Layout, Line, layout_of, same_line
-from symcal.binary.route import Route, route_of
+from symcal.binary.envelope.lower_envelope import Envelope, envelope_of
+from symcal.binary.envelope.monotone_pieces import MonotonePieces, route_of
+from symcal.binary.envelope.partition import Partition, RiskLine, layout_of, same_line
 from symcal.errors import Undecided
-from symcal.lazy import lazy
-from symcal.loss import Loss, boundary
+from symcal.model.loss import Loss, boundary
+from symcal.reals.algebra.field import Field
+from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.cells import NotReal
-from symcal.reals.constants import compare
-from symcal.reals.expressions import expression
-from symcal.reals.field import Field
-from symcal.reals.forms import Bound, Form
 from symcal.reals.pieces import bound
+from symcal.reals.signs.constants import compare
+from symcal.runtime.lazy import lazy
 
 
 class Analysis:
@@ -36,14 +36,14 @@ class Analysis:
         return expression(form, self.loss.variable, at)
 
     @lazy
-    def layout(self) -> Layout:
+    def layout(self) -> Partition:
         try:
             return layout_of(self.loss, self.field)
         except NotReal as fault:
             raise Undecided(f"the loss is not a real function: {fault}") from None
 
     @lazy
-    def route(self) -> Route:
+    def route(self) -> MonotonePieces:
         return route_of(self.layout, self.boundary)
 
     @lazy
@@ -64,7 +64,7 @@ class Analysis:
         for knot, twin in zip(knots, reversed(knots), strict=True):
             if compare(knot.at, -twin.at if isinstance(twin.at, float) else 2 * self.boundary - twin.at):
                 return False
-            if knot.line and twin.line and not same_line(knot.line, Line(twin.line.neg, twin.line.pos)):
+            if knot.line and twin.line and not same_line(knot.line, RiskLine(twin.line.neg, twin.line.pos)):
                 return False
         twins = zip(pieces[: (len(pieces) + 1) // 2], reversed(pieces), strict=False)
         return all(piece.reflects(twin, 2 * self.boundary, piece.low, piece.high) for piece, twin in twins)

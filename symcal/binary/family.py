@@ -8,10 +8,10 @@ from typing import TypeVar
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.loss import Loss
-from symcal.reals.ranges import Case, Stretch, fixed_in, refined, starting_boxes
+from symcal.model.loss import Loss
+from symcal.reals.case_split import Case, ParameterStretch, fixed_in, refined, starting_boxes
 
-Box = Mapping[sp.Symbol, Stretch]
+Box = Mapping[sp.Symbol, ParameterStretch]
 Result = TypeVar("Result")
 
 
@@ -20,7 +20,7 @@ class Family:
 
     def __init__(self, loss: Loss, member: Callable[[dict[sp.Symbol, sp.Expr]], Loss]) -> None:
         self.loss, self.member = loss, member
-        self._analyses: dict[tuple[Stretch, ...], Analysis] = {}
+        self._analyses: dict[tuple[ParameterStretch, ...], Analysis] = {}
 
     def cases(self, decide: Callable[[Analysis], Result], within: list[Box] | None = None) -> list[Case[Result]]:
         boxes = starting_boxes(self.loss.parameters) if within is None else within
@@ -38,7 +38,7 @@ class Family:
 
 
 def _simplest(box: Box) -> Box:
-    return {symbol: Stretch(*[stretch.sample] * 2) for symbol, stretch in box.items()}
+    return {symbol: ParameterStretch(*[stretch.sample] * 2) for symbol, stretch in box.items()}
 
 
 def sample_boxes(box: Box) -> list[Box]:
@@ -47,6 +47,9 @@ def sample_boxes(box: Box) -> list[Box]:
     boxes: list[Box] = [simplest]
     for symbol, stretch in box.items():
         if not stretch.is_point:
-            sides = Stretch(simplest[symbol].low, stretch.high), Stretch(stretch.low, simplest[symbol].low)
-            boxes += [{**simplest, symbol: Stretch(*[side.sample] * 2)} for side in sides]
+            sides = (
+                ParameterStretch(simplest[symbol].low, stretch.high),
+                ParameterStretch(stretch.low, simplest[symbol].low),
+            )
+            boxes += [{**simplest, symbol: ParameterStretch(*[side.sample] * 2)} for side in sides]
     return boxes

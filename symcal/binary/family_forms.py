@@ -11,9 +11,9 @@ from sympy.core.relational import Relational
 from symcal.binary.analysis import Analysis
 from symcal.binary.family import Box, Family
 from symcal.reals import NotReal, is_zero, sign_of
+from symcal.reals.algebra.shortest_form import size
 from symcal.reals.attempts import optional
-from symcal.reals.ranges import Case, fixed_in, merged_boxes, refined
-from symcal.reals.writing import size
+from symcal.reals.case_split import Case, fixed_in, merged_boxes, refined
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def run(arguments: Sequence[str]) -> int:
     """The exit status of a command."""
     try:
         if arguments and arguments[0] in _WITH_ONE_WORKER:
-            from symcal.workers import pool
+            from symcal.runtime.workers import pool
 
             pool.prepare()
         from symcal.cli.commands import invoke

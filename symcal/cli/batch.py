@@ -19,7 +19,7 @@ from symcal.batch.many import Result, Started, Task, submitting, task_of, window
 from symcal.batch.request import Code, Request
 from symcal.cli import BAD_INPUT, parsing
 from symcal.cli.check import exit_status
-from symcal.cli.sources import is_code, request_of, unreadable
+from symcal.cli.loss_argument import is_code, request_of, unreadable
 from symcal.cli.terminal import Progress, tell
 from symcal.errors import InputError
 

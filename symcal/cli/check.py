@@ -8,11 +8,11 @@ from typing import Any
 
 import click
 
-from symcal import workers
 from symcal.batch.request import Piece, assemble
 from symcal.cli import DONE, REFUTED, UNDECIDED, parsing
-from symcal.cli.sources import request_of
+from symcal.cli.loss_argument import request_of
 from symcal.cli.terminal import Row, say, show, tell
+from symcal.runtime import workers
 
 
 @click.command(cls=parsing.Command, short_help="Print the verdicts on a loss.")

@@ -13,12 +13,12 @@ from symcal.batch import job
 from symcal.batch.request import Piece, Request, Saved
 from symcal.cli import screen
 from symcal.cli.terminal import Row
-from symcal.comparison import words
 from symcal.errors import Undecided
 from symcal.reading import decode
 from symcal.report import serialize
 from symcal.report.analyze import BinaryReport
-from symcal.workers.channel import internal_error
+from symcal.runtime.workers.channel import internal_error
+from symcal.wording import comparisons
 
 _BLANK = Row("")
 
@@ -63,7 +63,7 @@ def check(request: Request, asked: dict[str, Any]) -> Iterator[Piece]:
         if questions.form == "json":
             yield from job.closed_forms(report)
         elif questions.form != "screen":
-            from symcal.emit import source
+            from symcal.export.python_code import source
 
             yield None, "code", source(report, questions.form)
 
@@ -71,7 +71,7 @@ def check(request: Request, asked: dict[str, Any]) -> Iterator[Piece]:
 def _read_claims(request: Request, report: Any, questions: Questions) -> dict[str, Any]:
     if not questions.claims:
         return {}
-    from symcal.comparison.claims import read_equation
+    from symcal.report.comparison.equations import read_equation
 
     macros = request.arguments.get("macros")
     text = decode(macros.content, macros.name) if isinstance(macros, Saved) else ""
@@ -80,12 +80,12 @@ def _read_claims(request: Request, report: Any, questions: Questions) -> dict[st
 
 def _claims(report: Any, claims: dict[str, Any], questions: Questions) -> Iterator[Piece]:
     for text, equation in claims.items():
-        from symcal.comparison.claims import verdict_on
+        from symcal.report.comparison.equations import verdict_on
 
         verdict = verdict_on(equation, report)
         yield "claims", text, serialize.verdict(verdict)
         if questions.form == "screen":
-            heading = f"Your claim: {equation.curve} = {words.formula(equation.formula)}"
+            heading = f"Your claim: {equation.curve} = {comparisons.formula(equation.formula)}"
             yield (
                 "screen",
                 text,

@@ -11,11 +11,11 @@ from symcal.cli.terminal import tell
 # Each is imported only when it is needed.
 _COMMANDS = {
     "check": "check:check",
-    "derive": "writing:derive",
-    "table": "writing:table",
+    "derive": "document_commands:derive",
+    "table": "document_commands:table",
     "compare": "compare:compare",
     "batch": "batch:batch",
-    "handout": "writing:handout",
+    "handout": "document_commands:handout",
     "list": "listing:list_catalog",
 }
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import click
 
-from symcal import workers
 from symcal.batch.request import unread
 from symcal.cli import DONE, REFUTED, UNDECIDED, parsing
-from symcal.cli.sources import request_of
+from symcal.cli.loss_argument import request_of
 from symcal.cli.terminal import Row, say, show
 from symcal.errors import InputError
+from symcal.runtime import workers
 
 _OUTCOMES = {
     "equal": (DONE, "yes"),

@@ -8,10 +8,10 @@ from symcal.batch import job
 from symcal.batch.request import Request
 from symcal.cli import screen
 from symcal.cli.terminal import Row
-from symcal.comparison.losses import compare_losses
-from symcal.comparison.reading import read_both, slopes
-from symcal.comparison.result import Comparison
-from symcal.loss import Loss
+from symcal.model.loss import Loss
+from symcal.report.comparison.compare import compare_losses
+from symcal.report.comparison.pairing import read_both, slopes
+from symcal.report.comparison.result import Comparison
 
 
 def compare(request: Request, other: Any, gradient: bool, logits: bool) -> Iterator[tuple[dict[str, Any], list[Row]]]:

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import click
 
-from symcal import catalog
 from symcal.cli.parsing import Command
 from symcal.cli.terminal import say
 from symcal.errors import InputError
+from symcal.model import catalog
 
 _HEADINGS = {
     "margin": "Margin losses, of a score t",
@@ -40,12 +40,12 @@ def list_catalog(word: str | None, as_json: bool) -> None:
     say("\n\n".join(blocks))
 
 
-def _matches(entry: catalog.Entry, word: str) -> bool:
+def _matches(entry: catalog.CatalogEntry, word: str) -> bool:
     names = (entry.name, entry.title, *entry.aliases)
     return entry == catalog.find(word) or any(word.lower() in name.lower() for name in names)
 
 
-def _lines(entry: catalog.Entry, width: int, detailed: bool) -> list[str]:
+def _lines(entry: catalog.CatalogEntry, width: int, detailed: bool) -> list[str]:
     defaults = ", ".join(f"{name} = {value}" for name, value in entry.defaults.items())
     lines = [f"pos: {entry.formula}", f"neg: {entry.neg}"] if entry.neg else [entry.formula]
     lines[-1] += f"   [{defaults}]" if defaults else ""

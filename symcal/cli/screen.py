@@ -10,11 +10,11 @@ import sympy as sp
 
 from symcal.batch.job import formula_of
 from symcal.cli.terminal import Row
-from symcal.comparison import words
 from symcal.errors import InputError, Undecided
-from symcal.loss import Loss
-from symcal.vector_loss import VectorLoss
-from symcal.verdict import Verdict
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss
+from symcal.model.verdict import Verdict
+from symcal.wording import comparisons
 
 _LABELS = {
     "calibrated": "classification-calibrated",
@@ -58,12 +58,15 @@ def loss_rows(title: str, loss: Loss | VectorLoss, classes: int | str | None = N
         kind += (
             "" if classes is None else ", for any number K of classes" if classes == "K" else f", for {classes} classes"
         )
-        formulas = {"for the label y": words.formula(loss.formula, letter)}
+        formulas = {"for the label y": comparisons.formula(loss.formula, letter)}
     else:
         kind = f"a {loss.prediction} {loss.variable}"
         if loss.prediction == "score" and (loss.low, loss.high) != (-sp.oo, sp.oo):
-            kind += f" with {words.where('t', sp.Interval(loss.low, loss.high))}"
-        formulas = {"for a positive label": words.formula(loss.pos), "for a negative label": words.formula(loss.neg)}
+            kind += f" with {comparisons.where('t', sp.Interval(loss.low, loss.high))}"
+        formulas = {
+            "for a positive label": comparisons.formula(loss.pos),
+            "for a negative label": comparisons.formula(loss.neg),
+        }
     kind += f", where {ranges(loss)}" if loss.parameters else ""
     heading = f"{title}{f' ({loss.name})' if loss.name else ''} takes {kind}."
     rows = [Row("", "", " ".join([heading, *loss.notes]))]
@@ -92,7 +95,7 @@ def undecided_row(title: str, cause: object) -> Row:
 
 
 def ranges(loss: Loss | VectorLoss) -> str:
-    return " and ".join(words.where(parameter.symbol.name, parameter.range) for parameter in loss.parameters)
+    return " and ".join(comparisons.where(parameter.symbol.name, parameter.range) for parameter in loss.parameters)
 
 
 def _extent(verdict: Verdict, report: Any) -> str | None:
@@ -112,7 +115,7 @@ def _extent(verdict: Verdict, report: Any) -> str | None:
         return None
     if proved is sp.S.EmptySet:
         return f"for no {ranges(report.loss)}"
-    return f"only for {words.where(parameters[0].symbol.name, proved)}"
+    return f"only for {comparisons.where(parameters[0].symbol.name, proved)}"
 
 
 def _classes(proved: sp.Set, refuted: sp.Set) -> str | None:
@@ -152,7 +155,7 @@ def formula_rows(report: Any, verbose: bool) -> Iterator[Row]:
 
 
 def _formula_row(title: str, formula: sp.Expr, report: Any, verbose: bool) -> Row:
-    text = words.formula(formula, "p" if report.loss.prediction == "probability" else "s")
+    text = comparisons.formula(formula, "p" if report.loss.prediction == "probability" else "s")
     return Row(title, "", text if verbose or len(text) <= _LONGEST_FORMULA else "a long closed form, which -v shows")
 
 
@@ -162,7 +165,7 @@ def _by_case(title: str, cases: Sequence[Any], report: Any, name: str, verbose: 
         yield Row(title, "", f"a closed form in {len(known)} cases, which -v shows")
         return
     for place, case in enumerate(known, 1):
-        text = f"for {words.extent(case.cases)}: {_formula_row(title, case.formula, report, verbose).text}"
+        text = f"for {comparisons.extent(case.cases)}: {_formula_row(title, case.formula, report, verbose).text}"
         yield Row(title if place == 1 else " ", "", text)
     if proviso := _proviso(report, name):
         yield Row(" ", "", f"in each case{proviso}")
@@ -187,7 +190,7 @@ def _missing(title: str, report: Any, name: str) -> Row:
     if isinstance(report.loss, Loss) and not report.loss.parameters:
         with suppress(Undecided, ValueError):
             letter, curve = title.split()[-1].partition("(")[0], getattr(report, name)
-            values = [f"{letter}({at}) = {words.decimal(curve(at), 4)}" for at in ("0.6", "0.9")]
+            values = [f"{letter}({at}) = {comparisons.decimal(curve(at), 4)}" for at in ("0.6", "0.9")]
             return Row(title, "", f"no closed form; {', '.join(values)}")
         if name == "minimizer" and report.minimizer_unique.holds is False:
             return Row(title, "", "no formula, as it is not always one finite point")

@@ -5,18 +5,20 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from symcal.documents.files import check_target, write_files
-from symcal.documents.options import Options, read_options
-from symcal.vector_loss import VectorLoss
+from symcal.documents.options import DocumentOptions, read_options
+from symcal.model.vector_loss import VectorLoss
+from symcal.runtime.files import check_target, write_files
 
 if TYPE_CHECKING:
     from symcal.documents.rendering import Document
 
 
-def derivation(report: Any, options: Options | None = None) -> "Document":
+def derivation(report: Any, options: DocumentOptions | None = None) -> "Document":
     """The derivation for any kind of report. Each kind has a module with a function `document`."""
     kind = "vector" if isinstance(report.loss, VectorLoss) else "family" if report.loss.parameters else "binary"
-    document: Document = import_module(f"symcal.documents.{kind}").document(report, options or Options())
+    document: Document = import_module(f"symcal.documents.derivations.{kind}").document(
+        report, options or DocumentOptions()
+    )
     return document
 
 

@@ -11,9 +11,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from symcal.documents.drawing import FLOAT_END, FLOAT_START, Drawing, picture
+from symcal.documents.latex.text import NO_GLYPH
+from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture
 from symcal.documents.rendering import TEMPLATES, Document
-from symcal.documents.text import NO_GLYPH
 from symcal.errors import InputError
 
 _SECONDS = 300

@@ -5,14 +5,14 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.documents.notation import Notation
-from symcal.documents.structures import Printer
+from symcal.documents.latex.notation import Notation
+from symcal.documents.latex.structures import Printer
 from symcal.errors import InputError, Undecided
-from symcal.loss import Loss
-from symcal.steps import Named, chain
-from symcal.symbols import eta, theta
-from symcal.vector_loss import VectorLoss
-from symcal.verdict import Verdict
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss
+from symcal.model.verdict import Verdict
+from symcal.proof.steps import Named, chain
+from symcal.symbolic.symbols import eta, theta
 
 CLAIMS = {
     "calibrated": "classification-calibrated",

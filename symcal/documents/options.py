@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from symcal.documents.notation import read_notation
+from symcal.documents.latex.notation import read_notation
 from symcal.errors import InputError
 
 SUFFIXES = (".pdf", ".tex", ".html", ".md")
@@ -16,7 +16,7 @@ ENGINES = ("typst", "pdflatex")
 
 
 @dataclass(frozen=True)
-class Options:
+class DocumentOptions:
     title: str | None = None
     author: str | None = None
     date: str | None = None
@@ -35,9 +35,9 @@ def _prefix_from(stem: str) -> str:
     return safe if re.fullmatch(r"[\w.-]+", stem, re.ASCII) else f"{safe}-{zlib.crc32(os.fsencode(stem)):x}"
 
 
-def read_options(path: str | os.PathLike[str] | None = None, **given: Any) -> Options:
+def read_options(path: str | os.PathLike[str] | None = None, **given: Any) -> DocumentOptions:
     """Options from keywords, of which None means the default. With `path`, they must suit that file."""
-    names = [option.name for option in fields(Options)]
+    names = [option.name for option in fields(DocumentOptions)]
     if unknown := sorted(set(given) - set(names)):
         raise InputError(f"a document has no option {unknown[0]!r}; the options are {', '.join(names)}")
     given = {name: value for name, value in given.items() if value is not None}
@@ -62,4 +62,4 @@ def read_options(path: str | os.PathLike[str] | None = None, **given: Any) -> Op
             if target.suffix.lower() != ".tex":
                 raise InputError(f"a fragment is LaTeX to \\input, so its name must end in .tex, unlike {target}")
             given.setdefault("label_prefix", _prefix_from(target.stem))
-    return Options(**given)
+    return DocumentOptions(**given)

@@ -13,21 +13,21 @@ from jinja2.bccache import Bucket
 from jinja2.runtime import BlockReference, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from symcal import symbols
-from symcal.documents.drawing import FLOAT_END, FLOAT_START, Drawing, picture, side_by_side, typeset
-from symcal.documents.layout import Layout
-from symcal.documents.notation import Notation
-from symcal.documents.options import Options
-from symcal.documents.plots import Plot, draw
-from symcal.documents.prose import prose
-from symcal.documents.structures import Printer
-from symcal.documents.tabular import tabular
-from symcal.documents.text import Tex, escape
-from symcal.documents.width import text_width
+from symcal.documents.latex.line_breaking import LineBreaker
+from symcal.documents.latex.notation import Notation
+from symcal.documents.latex.prose import prose
+from symcal.documents.latex.structures import Printer
+from symcal.documents.latex.tabular import tabular
+from symcal.documents.latex.text import Tex, escape
+from symcal.documents.latex.width import text_width
+from symcal.documents.options import DocumentOptions
+from symcal.documents.plots.curves import Plot, draw
+from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture, side_by_side, typeset
 from symcal.errors import InputError
-from symcal.loss import Loss
-from symcal.steps import Statement
-from symcal.vector_loss import VectorLoss
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss
+from symcal.proof.steps import Statement
+from symcal.symbolic import symbols
 
 # A wheel carries the templates inside the package, and a source tree has them beside it.
 _PACKAGE = Path(__file__).parent.parent
@@ -43,7 +43,7 @@ class Document:
     """`statements` are all that `tex` shows, for re-checking, and `drawings` are its pictures."""
 
     tex: str
-    options: Options
+    options: DocumentOptions
     statements: tuple[Statement, ...] = ()
     drawings: tuple[Drawing, ...] = ()
 
@@ -77,7 +77,7 @@ class _Names:
 
 
 class _Figures:
-    def __init__(self, layout: Layout, width: float) -> None:
+    def __init__(self, layout: LineBreaker, width: float) -> None:
         self.drawings: list[Drawing] = []
         self._layout = layout
         self._width = width
@@ -118,7 +118,7 @@ class _Compiled(jinja2.BytecodeCache):
 _COMPILED = _Compiled()
 
 
-def _environment(options: Options, show: Callable[[Any], Tex]) -> _Sandbox:
+def _environment(options: DocumentOptions, show: Callable[[Any], Tex]) -> _Sandbox:
     # Asking for the context stops Jinja from printing constants while it compiles, in one document's notation.
     @jinja2.pass_context
     def printed(_: object, thing: Any) -> str:
@@ -153,18 +153,18 @@ def _blamed(error: Exception, folder: Path) -> InputError:
 def render(
     template: str,
     context: Mapping[str, Any],
-    options: Options | None = None,
+    options: DocumentOptions | None = None,
     *,
     losses: Iterable[Loss | VectorLoss] = (),
     landscape: bool = False,
 ) -> Document:
     """Fill a template. `losses` are those that it shows: their parameters keep their names under any notation."""
-    options, losses = options or Options(), tuple(losses)
+    options, losses = options or DocumentOptions(), tuple(losses)
     notation = Notation(options.notation, (parameter.symbol for loss in losses for parameter in loss.parameters))
     reads_probabilities = any(isinstance(loss, VectorLoss) and loss.prediction == "probability" for loss in losses)
     width, points = _FRAGMENT_PAGE if options.fragment else (59.0, 645.0) if landscape else _PAGE
     prefix = options.label_prefix.rstrip(":") + ":" if options.label_prefix else ""
-    layout = Layout(Printer(notation, "p" if reads_probabilities else "s"), width, prefix)
+    layout = LineBreaker(Printer(notation, "p" if reads_probabilities else "s"), width, prefix)
     figures = _Figures(layout, points)
 
     def listed(things: Iterable[Any], last: str = "and") -> Tex:

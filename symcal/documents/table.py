@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import sympy as sp
 
 from symcal.documents import notebook
-from symcal.documents.options import Options
+from symcal.documents.latex.textbook import size
+from symcal.documents.latex.width import math_width
+from symcal.documents.options import DocumentOptions
 from symcal.documents.rendering import Document, render
-from symcal.documents.textbook import size
-from symcal.documents.width import math_width
-from symcal.steps import Named, step
-from symcal.table_columns import Cell
+from symcal.proof.steps import Named, step
+from symcal.report.tables.columns import Cell
 
 if TYPE_CHECKING:
-    from symcal.tables import Group
+    from symcal.report.tables.loss_table import Group
 
 _LINES_ON_A_PAGE = 28
 # In em.
@@ -32,7 +32,7 @@ def _shown(cell: Cell) -> Any:
     return cell.xreplace({mass: Named("delta", 0, mass.args[0]) for mass in cell.atoms(sp.DiracDelta)})
 
 
-def document(groups: Sequence[Group], classes: int | str, options: Options) -> Document:
+def document(groups: Sequence[Group], classes: int | str, options: DocumentOptions) -> Document:
     tables, count, page = [], 0, _FRAGMENT_WIDTH if options.fragment else _PAGE_WIDTHS[options.paper]
     for group in groups:
         rows = []

@@ -5,28 +5,28 @@ from functools import reduce
 
 import sympy as sp
 
+from symcal.convex import certified_minimum
+from symcal.convex.affine import chart, dot
 from symcal.errors import Undecided
-from symcal.multiclass import convex_minimum
-from symcal.multiclass.affine import chart, dot
-from symcal.multiclass.binary_reduction import one_versus_rest_optimum, two_class_optimum
-from symcal.multiclass.counterexamples import escaping_optimum
-from symcal.multiclass.expansion import Vector, require_at_most
-from symcal.multiclass.families import TOTALS
-from symcal.multiclass.fenchel_young import fenchel_young_optimum
-from symcal.multiclass.friendly import rounded
-from symcal.multiclass.max_margin import best_lead
-from symcal.multiclass.multiplier import separable_optimum
-from symcal.multiclass.offsets import offset_softmax
+from symcal.multiclass.forms.expansion import Vector, require_at_most
+from symcal.multiclass.forms.recognition import TOTALS
+from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.multiclass.problem import Optimum, Problem, exactly
+from symcal.multiclass.procedures.counterexamples import escaping_optimum
+from symcal.multiclass.procedures.lagrange_multiplier import separable_optimum
+from symcal.multiclass.procedures.polyhedral import best_vertex
+from symcal.multiclass.procedures.quadratic import quadratic_optimum
+from symcal.multiclass.procedures.small_fractions import rounded
+from symcal.multiclass.procedures.subgradients import Subgradients
 from symcal.multiclass.properness import by_theorem
-from symcal.multiclass.quadratic import quadratic_optimum
+from symcal.multiclass.reductions.offsets import offset_softmax
+from symcal.multiclass.reductions.to_binary import one_versus_rest_optimum, two_class_optimum
+from symcal.multiclass.reductions.weights import logit_optimum, tilted
 from symcal.multiclass.rules import Attempts
-from symcal.multiclass.shape import Shape
-from symcal.multiclass.subgradients import Subgradients
-from symcal.multiclass.vertex_test import best_vertex
-from symcal.multiclass.weights import logit_optimum, tilted
+from symcal.multiclass.theorems.fenchel_young import fenchel_young_optimum
+from symcal.multiclass.theorems.max_margin import best_lead
 from symcal.reals import enclose, sign_of
-from symcal.symbols import t
+from symcal.symbolic.symbols import t
 
 _FOR_A_DIFFERENCE = 1e-24
 
@@ -78,7 +78,7 @@ def _separable(problem: Problem, eta: Vector) -> Optimum | None:
 
 
 def _convex(problem: Problem, eta: Vector) -> Optimum | None:
-    require_at_most(problem.count, convex_minimum.MAX_CLASSES, "the Bayes risk of a general loss")
+    require_at_most(problem.count, certified_minimum.MAX_CLASSES, "the Bayes risk of a general loss")
     table, space = problem.table, problem.space
     risk = table.risk(eta)
     if not (problem.convex or space.curved(risk)):
@@ -92,9 +92,9 @@ def _convex(problem: Problem, eta: Vector) -> Optimum | None:
     ]
     reduced = reduce(space.without, absent, risk)
     if not absent or reduced.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-        return _sharp(_snapped(problem, eta, convex_minimum.minimum(risk, problem.chart)))
+        return _sharp(_snapped(problem, eta, certified_minimum.minimum(risk, problem.chart)))
     present = tuple(variable for variable in table.variables if variable not in absent)
-    best = _sharp(convex_minimum.minimum(reduced, chart([reduced], present, "scores")))
+    best = _sharp(certified_minimum.minimum(reduced, chart([reduced], present, "scores")))
     if best is None or best.prediction is None:
         return best
     scores = dict(zip(present, best.prediction, strict=True))
@@ -161,9 +161,9 @@ def regret(problem: Problem, eta: Vector, prediction: Vector) -> sp.Expr:
         return _sharp(Optimum(low, high) if bounds.exact else Optimum(enclose(low, 96)[0], enclose(high, 96)[1]))
 
     found = excess(best)
-    if found is None and problem.count <= convex_minimum.MAX_CLASSES and problem.convex:
+    if found is None and problem.count <= certified_minimum.MAX_CLASSES and problem.convex:
         # The digits that the risk shares with the Bayes risk cancel, so more are needed.
-        finer = convex_minimum.minimum(problem.table.risk(eta), problem.chart, tolerance=_FOR_A_DIFFERENCE)
+        finer = certified_minimum.minimum(problem.table.risk(eta), problem.chart, tolerance=_FOR_A_DIFFERENCE)
         found = excess(finer) if finer.low.is_finite else None
     if found is None:
         raise Undecided("the prediction is so nearly optimal that its regret is not known to 12 digits")

@@ -4,27 +4,27 @@ from contextlib import suppress
 from dataclasses import replace
 
 from symcal.errors import Undecided
+from symcal.model.verdict import Verdict
 from symcal.multiclass.bayes_risk import optimum
-from symcal.multiclass.binary_reduction import one_versus_rest, two_class_claim
-from symcal.multiclass.constrained import constrained, constrained_order_test, true_class_only
-from symcal.multiclass.counterexamples import convex_search, escape, separable_search, tie_at_a_kink
-from symcal.multiclass.cross_entropy import cross_entropy, reduction
 from symcal.multiclass.decoding import decode
-from symcal.multiclass.fenchel_young import fenchel_young
-from symcal.multiclass.max_margin import max_margin_test
-from symcal.multiclass.offsets import offset_error
-from symcal.multiclass.order_test import normalized_order_test, order_failure, order_test
-from symcal.multiclass.pairwise import cornered_pairwise, smooth_pairwise
 from symcal.multiclass.problem import Problem
+from symcal.multiclass.procedures.counterexamples import convex_search, escape, separable_search, tie_at_a_kink
+from symcal.multiclass.procedures.exchange import normalized_order_test, order_failure, order_test
+from symcal.multiclass.procedures.polyhedral import vertex_test
+from symcal.multiclass.procedures.quadratic import quadratic_test
 from symcal.multiclass.properness import by_theorem
-from symcal.multiclass.quadratic import quadratic_test
+from symcal.multiclass.reductions.offsets import offset_error
+from symcal.multiclass.reductions.to_binary import as_one_versus_rest, two_class_claim
+from symcal.multiclass.reductions.weights import logit_test, tilt_test
 from symcal.multiclass.rules import Attempts
-from symcal.multiclass.sums import penalized, softmax_plus_pairwise
-from symcal.multiclass.vertex_test import vertex_test
-from symcal.multiclass.weights import logit_test, tilt_test
+from symcal.multiclass.theorems.cross_entropy import cross_entropy, reduction
+from symcal.multiclass.theorems.fenchel_young import fenchel_young
+from symcal.multiclass.theorems.lee_lin_wahba import constrained, constrained_order_test, true_class_only
+from symcal.multiclass.theorems.max_margin import max_margin_test
+from symcal.multiclass.theorems.pairwise import cornered_pairwise, smooth_pairwise
+from symcal.multiclass.theorems.swap_and_split import penalized, softmax_plus_pairwise
+from symcal.proof.steps import step
 from symcal.reals import sign_of
-from symcal.steps import step
-from symcal.verdict import Verdict
 
 
 def _strictly_proper(problem: Problem) -> Verdict | None:
@@ -81,7 +81,7 @@ _RULES = (
     order_failure,
     _strictly_proper,
     normalized_order_test,
-    one_versus_rest,
+    as_one_versus_rest,
     _of_softmax,
     constrained,
     constrained_order_test,

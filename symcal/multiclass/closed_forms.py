@@ -4,20 +4,20 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symcal.multiclass.affine import dot
-from symcal.multiclass.binary_reduction import one_versus_rest_share
-from symcal.multiclass.cross_entropy import log_weight
-from symcal.multiclass.expansion import entries, same
-from symcal.multiclass.fenchel_young import recognised
+from symcal.convex.affine import dot
+from symcal.model.vector_loss import VectorLoss, index, with_values
+from symcal.multiclass.forms.expansion import entries, same
+from symcal.multiclass.forms.scalar_hypotheses import Shape, tidy
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.properness import by_theorem
+from symcal.multiclass.reductions.to_binary import one_versus_rest_share
 from symcal.multiclass.rules import Attempts
-from symcal.multiclass.shape import Shape, tidy
+from symcal.multiclass.theorems.cross_entropy import log_weight
+from symcal.multiclass.theorems.fenchel_young import recognised
 from symcal.reals import sign_of
-from symcal.reals.expressions import rational
-from symcal.reals.ranges import fixed_in, split_ranges
-from symcal.symbols import q, t
-from symcal.vector_loss import VectorLoss, index, with_values
+from symcal.reals.algebra.to_sympy import rational
+from symcal.reals.case_split import fixed_in, split_ranges
+from symcal.symbolic.symbols import q, t
 
 _MOST_WRITTEN_OUT = 6
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import sympy as sp
 
+from symcal.convex.exact_order import by_size, compare
 from symcal.errors import InputError
-from symcal.multiclass.expansion import Vector
-from symcal.multiclass.numbers import by_size, compare
+from symcal.multiclass.forms.expansion import Vector
 from symcal.reals import sign_of
-from symcal.symbols import exact
+from symcal.symbolic.symbols import exact
 
 Ties = str | Sequence[int]
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import sympy as sp
 
+from symcal.convex.exact_order import by_size
 from symcal.errors import Undecided
 from symcal.multiclass.bayes_risk import as_number, optimum
 from symcal.multiclass.decoding import Ties, decode, tie_order
-from symcal.multiclass.expansion import Vector
-from symcal.multiclass.numbers import by_size
+from symcal.multiclass.forms.expansion import Vector
 from symcal.multiclass.problem import Problem
 
 

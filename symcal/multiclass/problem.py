@@ -7,19 +7,19 @@ from typing import Any, TypeVar
 
 import sympy as sp
 
+from symcal.convex.affine import Chart, chart
+from symcal.convex.curvature import Space
 from symcal.errors import Undecided
-from symcal.multiclass import families
-from symcal.multiclass.affine import Chart, chart
-from symcal.multiclass.curvature import Space
-from symcal.multiclass.expansion import Table, Vector, domain_of, expand
-from symcal.multiclass.piecewise_linear import Polyhedral, polyhedral
-from symcal.multiclass.rewriting import substituted
-from symcal.multiclass.shape import Shape
-from symcal.multiclass.symmetric_form import form_of_formula, form_of_table, formula_of_form
-from symcal.steps import step
-from symcal.symbols import t
-from symcal.vector_loss import Entry, K, VectorLoss
-from symcal.verdict import Verdict
+from symcal.model.vector_loss import Entry, K, VectorLoss
+from symcal.model.verdict import Verdict
+from symcal.multiclass.forms import recognition
+from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, domain_of, expand
+from symcal.multiclass.forms.scalar_hypotheses import Shape
+from symcal.multiclass.forms.symmetric_form import form_of_formula, form_of_table, formula_of_form
+from symcal.multiclass.procedures.piecewise_linear import Polyhedral, polyhedral
+from symcal.proof.steps import step
+from symcal.symbolic.rewriting import substituted
+from symcal.symbolic.symbols import t
 
 Result = TypeVar("Result")
 
@@ -74,7 +74,7 @@ class Problem:
         return self.classes is not None and not self.loss.parameters
 
     @cached_property
-    def table(self) -> Table:
+    def table(self) -> ExpandedLoss:
         if self.classes is None:
             raise Undecided(NO_TABLE)
         return expand(self.loss, self.classes)
@@ -85,27 +85,27 @@ class Problem:
         return form_of_table(self.table) if form is None and self.classes is not None else form
 
     @cached_property
-    def separable(self) -> families.Separable | None:
-        return None if self.form is None else families.separable(self.form, self.size, self.domain)
+    def separable(self) -> recognition.Separable | None:
+        return None if self.form is None else recognition.separable(self.form, self.size, self.domain)
 
     @cached_property
-    def pairwise(self) -> families.Pairwise | None:
-        return None if self.form is None or self.domain == "simplex" else families.pairwise(self.form)
+    def pairwise(self) -> recognition.Pairwise | None:
+        return None if self.form is None or self.domain == "simplex" else recognition.pairwise(self.form)
 
     @cached_property
     def max_margin(self) -> Shape | None:
-        return None if self.form is None or self.domain == "simplex" else families.max_margin(self.form)
+        return None if self.form is None or self.domain == "simplex" else recognition.max_margin(self.form)
 
     @cached_property
-    def power_norm(self) -> families.PowerNorm | None:
-        return None if self.form is None or self.domain != "simplex" else families.power_norm(self.form, self.size)
+    def power_norm(self) -> recognition.PowerNorm | None:
+        return None if self.form is None or self.domain != "simplex" else recognition.power_norm(self.form, self.size)
 
     @cached_property
-    def softmax(self) -> "tuple[families.ThroughSoftmax, Problem] | None":
+    def softmax(self) -> "tuple[recognition.ThroughSoftmax, Problem] | None":
         """The same loss as one of p = softmax(s), if it is then continuous up to the edge of the simplex."""
         if self.form is None or self.domain == "simplex":
             return None
-        found = families.through_softmax(self.form, self.size)
+        found = recognition.through_softmax(self.form, self.size)
         if found is None or (found.penalty != 0 and self.domain == "zero sum"):
             return None
         if found.penalty != 0 and not Shape(found.penalty, t, -sp.oo, sp.oo).bounded_below:
@@ -115,13 +115,13 @@ class Problem:
         return (found, inner) if inner.power_norm or (inner.separable and inner.separable.regular) else None
 
     @cached_property
-    def logits(self) -> families.Logits | None:
+    def logits(self) -> recognition.Logits | None:
         """Cross-entropy with weights or offsets that differ between classes."""
-        return families.logits(self.table) if self.domain != "simplex" and self.form is None else None
+        return recognition.logits(self.table) if self.domain != "simplex" and self.form is None else None
 
     @cached_property
-    def weighted(self) -> "tuple[families.Weighted, Problem] | None":
-        found = families.weighted(self.table) if self.form is None else None
+    def weighted(self) -> "tuple[recognition.Weighted, Problem] | None":
+        found = recognition.weighted(self.table) if self.form is None else None
         if found is None or self.table.symmetric:
             return None
         return found, Problem(replace(self.loss, formula=found.base.as_formula()), self.classes)

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from symcal.multiclass.binary_reduction import two_class_claim
+from symcal.model.verdict import Verdict
 from symcal.multiclass.problem import Problem, shown, witness
+from symcal.multiclass.procedures.scoring_rules import better_report, holder, smooth_rule
+from symcal.multiclass.reductions.to_binary import two_class_claim
 from symcal.multiclass.rules import Attempts
-from symcal.multiclass.scoring_rules import better_report, holder, smooth_rule
-from symcal.multiclass.separable_properness import Properness, separable_properness
-from symcal.steps import step
-from symcal.verdict import Verdict
+from symcal.multiclass.theorems.separable_properness import Properness, separable_properness
+from symcal.proof.steps import step
 
 _THEOREMS = [partial(Problem.once, find=theorem) for theorem in (separable_properness, holder, smooth_rule)]
 

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from symcal.deadline import check_time
 from symcal.errors import OutOfTime, Undecided
+from symcal.model.verdict import Verdict
 from symcal.multiclass.problem import NO_TABLE
 from symcal.reals import NotReal
-from symcal.verdict import Verdict
+from symcal.runtime.deadline import check_time
 
 Result = TypeVar("Result")
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symcal.loss import Loss
-from symcal.reading.evaluation import substitute
+from symcal.model.loss import Loss
+from symcal.reading.meaning.evaluation import substitute
 
 
 def member(loss: Loss, values: Mapping[sp.Symbol, sp.Expr]) -> Loss:

@@ -7,13 +7,13 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.loss import Prediction
+from symcal.model.loss import Prediction
 from symcal.reading.parameters import parameter_name, parameter_value, read_constant
-from symcal.reading.printing import plain
+from symcal.reading.plain_text import plain
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """`negative_label` is 0 or -1."""
 
     prediction: Prediction | None = None

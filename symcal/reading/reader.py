@@ -7,11 +7,12 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.loss import Loss
-from symcal.reading.binary import binary_loss
-from symcal.reading.evaluation import evaluate
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss
+from symcal.reading.meaning.binary_loss import binary_loss
+from symcal.reading.meaning.evaluation import evaluate
 from symcal.reading.options import (
-    Options,
+    ReadOptions,
     checked_classes,
     checked_labels,
     checked_params,
@@ -19,9 +20,8 @@ from symcal.reading.options import (
     checked_scores,
 )
 from symcal.reading.parameters import parameter_name
-from symcal.reading.sources import Stated, is_function, is_multiclass, negative_half, stated, traced
-from symcal.reading.statement import read_statement
-from symcal.vector_loss import VectorLoss
+from symcal.reading.stated import Stated, is_function, is_multiclass, negative_half, stated, traced
+from symcal.reading.syntax.statement import read_statement
 
 
 def read(
@@ -68,7 +68,7 @@ def read(
     has_function = is_function(source) or is_function(neg)
     if label is not None and not has_function:
         raise InputError(f"label names an argument of a function; after a formula, add: {label} in {{0, 1}}")
-    options = Options(
+    options = ReadOptions(
         prediction=checked_prediction(prediction),
         scores=checked_scores(scores),
         params={} if has_function else checked_params(params or {}),
@@ -81,7 +81,7 @@ def read(
     if isinstance(source, Loss | VectorLoss) and neg is None and _changes_nothing(options, source):
         return source
 
-    def state(side: object, options: Options) -> Stated:
+    def state(side: object, options: ReadOptions) -> Stated:
         if is_function(side):
             return traced(side, options, label, params or {})
         if has_function and params:
@@ -98,7 +98,7 @@ def read(
         if not is_multiclass(first.statement):
             loss: Loss | VectorLoss = _binary(first, None if neg is None else state(neg, first.options))
         elif neg is None:
-            from symcal.reading.vector import vector_loss
+            from symcal.reading.meaning.multiclass_loss import vector_loss
 
             loss = replace(vector_loss(first.statement, first.options), name=first.name)
         else:
@@ -111,7 +111,7 @@ def read(
 
 def read_expression(text: str, symbols: Iterable[sp.Symbol], macros: str = "") -> sp.Expr:
     """A formula in the given symbols, such as a claimed minimizer in eta."""
-    from symcal.reading.reductions import per_example
+    from symcal.reading.meaning.batch_reductions import per_example
 
     values = {symbol.name: symbol for symbol in symbols}
     try:
@@ -125,7 +125,7 @@ def read_expression(text: str, symbols: Iterable[sp.Symbol], macros: str = "") -
         raise InputError("the formula is nested too deeply to be read") from None
 
 
-def _changes_nothing(options: Options, loss: Loss | VectorLoss) -> bool:
+def _changes_nothing(options: ReadOptions, loss: Loss | VectorLoss) -> bool:
     if options.reward or options.gradient or options.scores or options.params:
         return False
     if options.prediction not in (None, loss.prediction):

@@ -3,8 +3,9 @@
 Signs of functions, signs of constants and limits call each other, so these modules import one another whole.
 """
 
+from symcal.reals.case_split import Case, split_range, union_of
 from symcal.reals.cells import NotReal
-from symcal.reals.enclosure import Enclosure
+from symcal.reals.enclosures.enclosure import Enclosure
 from symcal.reals.questions import (
     SignCell,
     SignTable,
@@ -16,7 +17,6 @@ from symcal.reals.questions import (
     sign_of,
     sign_table,
 )
-from symcal.reals.ranges import Case, split_range, union_of
 
 __all__ = [
     "Case",

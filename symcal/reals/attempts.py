@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from symcal.errors import OutOfTime, Undecided
-from symcal.reals.ambient import Split
+from symcal.reals.parameter_ranges import Split
 
 Result = TypeVar("Result")
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.reals import constants, expressions, signs, substitution
-from symcal.reals.field import Field
-from symcal.reals.forms import Bound, Form
-from symcal.reals.tables import complexity
+from symcal.reals.algebra import substitution, to_sympy
+from symcal.reals.algebra.field import Field
+from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.signs import constants, sign_rules
+from symcal.reals.signs.tables import complexity
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def signed(cells: Pieces) -> Iterator[tuple[Cell, int]]:
         if not cell.form.varying:
             yield cell, constants.sign(cell.form)
             continue
-        for low, high, sign in signs.table(cell.form, cell.low, cell.high).cells(cell.low, cell.high):
+        for low, high, sign in sign_rules.table(cell.form, cell.low, cell.high).cells(cell.low, cell.high):
             if low is not cell.low:
                 yield Cell(low, low, cell.form.field.zero), 0
             yield Cell(low, high, cell.form), sign
@@ -125,4 +126,4 @@ def _runs_through(before: Cell, point: Cell, after: Cell) -> bool:
 
 
 def fault_on(part: sp.Basic, cause: str, cells: Pieces) -> NotReal:
-    return NotReal(part, cause, expressions.union((cell.low, cell.high) for cell in cells))
+    return NotReal(part, cause, to_sympy.union((cell.low, cell.high) for cell in cells))

@@ -9,10 +9,11 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from symcal.deadline import check_time
 from symcal.errors import Undecided
-from symcal.reals import expressions, roots
-from symcal.reals.balls import sample_sign
+from symcal.reals.algebra import to_sympy
+from symcal.reals.algebra.field import Field
+from symcal.reals.algebra.forms import Bound, Form, as_exponent
+from symcal.reals.calculus.piecewise_integral import integrated
 from symcal.reals.cells import (
     Cell,
     NotReal,
@@ -26,10 +27,10 @@ from symcal.reals.cells import (
     point_cell,
     signed,
 )
-from symcal.reals.enclosure import Enclosure
-from symcal.reals.field import Field
-from symcal.reals.forms import Bound, Form, as_exponent
-from symcal.reals.primitives import integrated
+from symcal.reals.enclosures.balls import sample_sign
+from symcal.reals.enclosures.enclosure import Enclosure
+from symcal.reals.signs import roots
+from symcal.runtime.deadline import check_time
 
 MAX_EXPONENT = 10_000
 
@@ -50,7 +51,7 @@ def _form_of_enclosure(number: Enclosure, field: Field) -> Form:
     known = field.cache("enclosures")
     if number not in known:
         if number.equation is None:
-            known[number] = expressions.enclosed(number.low, number.high, field)
+            known[number] = to_sympy.enclosed(number.low, number.high, field)
         else:
             low, high = (field.number(fmpq(end.p, end.q)) for end in (number.low, number.high))
             cell = open_cell(low, high, field)

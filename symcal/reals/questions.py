@@ -7,12 +7,14 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symcal.errors import Undecided
-from symcal.reals import constants, limits, pieces, signs
+from symcal.reals import pieces
+from symcal.reals.algebra.field import Field
+from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.algebra.to_sympy import expression, rational
+from symcal.reals.calculus import limits
 from symcal.reals.cells import NotReal, Pieces, open_cell, point_cell, signed
-from symcal.reals.expressions import expression, rational
-from symcal.reals.field import Field
-from symcal.reals.forms import Bound, Form
 from symcal.reals.pieces import bound
+from symcal.reals.signs import constants, sign_rules
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def table_of(parts: Pieces) -> SignTable:
             runs[-2:] = [(runs[-2][0], cell.high, sign)]
         else:
             runs.append((cell.low, cell.high, sign))
-    by_intervals = any(signs.table(cell.form, cell.low, cell.high).by_intervals for cell in parts)
+    by_intervals = any(sign_rules.table(cell.form, cell.low, cell.high).by_intervals for cell in parts)
     return SignTable(tuple(SignCell(_shown(low), _shown(high), sign) for low, high, sign in runs), by_intervals)
 
 
@@ -93,7 +95,7 @@ def limit(formula: sp.Expr, x: sp.Symbol, point: sp.Expr, side: int) -> sp.Expr:
 
 def is_zero(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> bool:
     """Identically, on the open interval."""
-    return all(signs.is_zero(cell.form, cell.low, cell.high) for cell in _inside(formula, x, low, high))
+    return all(sign_rules.is_zero(cell.form, cell.low, cell.high) for cell in _inside(formula, x, low, high))
 
 
 def check_real(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, *, limits_at_ends: bool) -> None:

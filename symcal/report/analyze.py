@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from symcal.deadline import checked_seconds
 from symcal.errors import InputError
-from symcal.loss import Loss
+from symcal.model.loss import Loss
 from symcal.reading import read
 from symcal.reading.options import checked_classes
 from symcal.report.base import Report
 from symcal.report.binary import BinaryFindings
 from symcal.report.one_versus_rest import OneVersusRestFindings
 from symcal.report.scoring import ScoringFindings
+from symcal.runtime.deadline import checked_seconds
 
 DEFAULT_CLASSES = 3
 

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from symcal.deadline import time_limit
 from symcal.errors import InputError, Undecided
-from symcal.loss import Loss
+from symcal.model.loss import Loss
+from symcal.model.verdict import Verdict
 from symcal.report import serialize
-from symcal.verdict import Verdict
+from symcal.runtime.deadline import time_limit
 
 if TYPE_CHECKING:
-    from symcal.vector_loss import VectorLoss
+    from symcal.model.vector_loss import VectorLoss
 
 SCHEMA = 1
 
@@ -130,6 +130,6 @@ class Report:
         return report_markdown(self)
 
     def __repr__(self) -> str:
-        from symcal.reading.printing import loss_text
+        from symcal.reading.plain_text import loss_text
 
         return f"<Report on {self.loss.name or loss_text(self.loss)}>"

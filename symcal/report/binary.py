@@ -6,17 +6,19 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.binary import calibration, closed_forms, transform
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims import claims_of
-from symcal.binary.minimizer import minimizer_set, sole_minimizer
+from symcal.binary.claims import calibration
+from symcal.binary.claims.minimizer import minimizer_set, sole_minimizer
+from symcal.binary.claims.registry import claims_of
+from symcal.binary.envelope import branches
+from symcal.binary.regret import psi_transform
 from symcal.errors import InputError
-from symcal.lazy import lazy
-from symcal.reals.expressions import expression, numeric
-from symcal.reals.forms import Form
+from symcal.model.verdict import Verdict
+from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.to_sympy import expression, numeric
 from symcal.report.base import Report, finding, verdict_finding
 from symcal.report.curve import Curve, in_unit_interval
-from symcal.verdict import Verdict
+from symcal.runtime.lazy import lazy
 
 
 def _claim(name: str, meaning: str) -> verdict_finding:
@@ -76,7 +78,7 @@ class BinaryFindings(BinaryClaims):
                 raise ValueError(f"at eta = {eta} the minimizers are {self.minimizers(eta)}, which is not one point")
             return numeric(candidate.position(at))
 
-        return Curve(self, "minimizer", evaluate, lambda: closed_forms.minimizer_formula(self._analysis))
+        return Curve(self, "minimizer", evaluate, lambda: branches.minimizer_formula(self._analysis))
 
     @finding
     def bayes_risk(self) -> Curve:
@@ -85,7 +87,7 @@ class BinaryFindings(BinaryClaims):
             self,
             "bayes_risk",
             lambda eta: numeric(self._analysis.envelope.risk(self._unit(eta))),
-            lambda: closed_forms.bayes_risk_formula(self._analysis),
+            lambda: branches.bayes_risk_formula(self._analysis),
         )
 
     @finding
@@ -94,8 +96,8 @@ class BinaryFindings(BinaryClaims):
         return Curve(
             self,
             "psi",
-            lambda theta: numeric(transform.psi_value(self._analysis, self._unit(theta, "theta"))),
-            lambda: transform.psi_formula(self._analysis),
+            lambda theta: numeric(psi_transform.psi_value(self._analysis, self._unit(theta, "theta"))),
+            lambda: psi_transform.psi_formula(self._analysis),
         )
 
     @finding

@@ -10,7 +10,7 @@ import sympy as sp
 from symcal.errors import InputError, Undecided
 from symcal.reals import sign_of
 from symcal.report.base import Report
-from symcal.symbols import exact
+from symcal.symbolic.symbols import exact
 
 
 class Curve:

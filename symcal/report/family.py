@@ -9,25 +9,27 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.binary import calibration, closed_forms, transform
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims import claims_of
+from symcal.binary.claims import calibration
+from symcal.binary.claims.registry import claims_of
+from symcal.binary.envelope import branches
 from symcal.binary.family import Family, sample_boxes
 from symcal.binary.family_forms import FormulaCase, formula_cases, one_formula
-from symcal.binary.scoring.inverse_link import inverse_link_formula
-from symcal.deadline import overtime, time_share
+from symcal.binary.regret import psi_transform
+from symcal.binary.regret.inverse_link import inverse_link_formula
 from symcal.errors import InputError, Undecided
-from symcal.lazy import lazy
+from symcal.model.verdict import Verdict
+from symcal.proof.steps import step
 from symcal.reading.members import member
-from symcal.reading.printing import plain, plain_set
-from symcal.reals.expressions import expression
-from symcal.reals.ranges import Case, merged_boxes, union_of
+from symcal.reading.plain_text import plain, plain_set
+from symcal.reals.algebra.to_sympy import expression
+from symcal.reals.case_split import Case, merged_boxes, union_of
 from symcal.report.base import finding
 from symcal.report.binary import BinaryClaims
 from symcal.report.curve import Curve
-from symcal.steps import step
-from symcal.symbols import eta, theta
-from symcal.verdict import Verdict
+from symcal.runtime.deadline import overtime, time_share
+from symcal.runtime.lazy import lazy
+from symcal.symbolic.symbols import eta, theta
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,14 @@ class Outcome:
 
 def _threshold(analysis: Analysis) -> sp.Expr | None:
     crossing = calibration.threshold(analysis)
-    return None if crossing is None else closed_forms.closed(expression(crossing))
+    return None if crossing is None else branches.closed(expression(crossing))
 
 
 # Each with its variable; None stands for the prediction.
 _CLOSED_FORMS: dict[str, tuple[Callable[[Analysis], sp.Expr | None], sp.Symbol | None]] = {
-    "minimizer": (closed_forms.minimizer_formula, eta),
-    "bayes_risk": (closed_forms.bayes_risk_formula, eta),
-    "psi": (transform.psi_formula, theta),
+    "minimizer": (branches.minimizer_formula, eta),
+    "bayes_risk": (branches.bayes_risk_formula, eta),
+    "psi": (psi_transform.psi_formula, theta),
     "threshold": (_threshold, eta),
     "inverse_link": (inverse_link_formula, None),
 }

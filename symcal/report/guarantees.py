@@ -7,14 +7,14 @@ from math import inf
 
 import sympy as sp
 
-from symcal.binary.scoring import bounds, bregman, decisions, training
-from symcal.binary.scoring.spans import is_finite
+from symcal.binary.regret import best_constants, bregman, decisions, training
+from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
-from symcal.reading.printing import plain
-from symcal.reals.constants import sign
+from symcal.reading.plain_text import plain
+from symcal.reals.signs.constants import sign
 from symcal.report.scoring import ScoringFindings
-from symcal.report.wording import WHOSE, condition, number, stated
-from symcal.symbols import eta, t
+from symcal.symbolic.symbols import eta, t
+from symcal.wording.numbers import WHOSE, condition, number, stated
 
 LONGEST_FORMULA = 160
 
@@ -92,7 +92,7 @@ def _pinsker(report: ScoringFindings) -> Iterator[str]:
                 yield "Other scores may be clipped to that range."
     elif not is_finite(analysis):
         return
-    elif (least := bounds.least_weight(analysis)) is not None and sign(least.value):
+    elif (least := best_constants.least_weight(analysis)) is not None and sign(least.value):
         yield "No c > 0 gives regret >= c (eta - q)^2, since the rule is not proper."
         yield f"With the inverse link of the output for q, the best c is {number(least.value / 2)}."
     elif least is not None:
@@ -102,7 +102,7 @@ def _pinsker(report: ScoringFindings) -> Iterator[str]:
 def _transfer(report: ScoringFindings) -> Iterator[str]:
     if (bound := report.transfer_bound) is None:
         yield "No c > 0 gives psi >= c theta or psi >= c theta^2:"
-        flat = bounds.transfer(report._solved)
+        flat = best_constants.transfer(report._solved)
         yield "the loss is not classification-calibrated." if flat is None else "psi is flatter than any parabola at 0."
         return
     text = plain(sp.Symbol("regret") / bound.constant) if bound.constant.is_Rational else "regret/c"

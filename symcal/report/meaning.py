@@ -11,22 +11,22 @@ import sympy as sp
 from flint import fmpq
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.calibration import threshold
-from symcal.binary.evidence import spoken
-from symcal.binary.minimizer import sole_minimizer
-from symcal.binary.scoring import bregman, decisions, distortion, inverse_link, training
-from symcal.binary.scoring.spans import is_finite
-from symcal.binary.shape import jumps
+from symcal.binary.claims.calibration import threshold
+from symcal.binary.claims.evidence import spoken
+from symcal.binary.claims.minimizer import sole_minimizer
+from symcal.binary.claims.shape import jumps
+from symcal.binary.regret import bregman, decisions, distortion, inverse_link, training
+from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
-from symcal.reading.printing import plain
-from symcal.reals import signs
+from symcal.reading.plain_text import plain
+from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
-from symcal.reals.constants import approximately, compare, sign
-from symcal.reals.forms import Bound, Form
-from symcal.reals.limits import limit
+from symcal.reals.signs import sign_rules
+from symcal.reals.signs.constants import approximately, compare, sign
 from symcal.report.guarantees import TOPICS
 from symcal.report.scoring import ScoringFindings
-from symcal.report.wording import WHOSE, condition, number, percent, percents, stated
+from symcal.wording.numbers import WHOSE, condition, number, percent, percents, stated
 
 NEGLIGIBLE = 1e-4
 MAX_JUMPS = 3
@@ -134,7 +134,7 @@ def _of_scores(analysis: Analysis) -> Iterator[str]:
 
 def _are_logits(arcs: list[Cell]) -> bool:
     field = arcs[0].form.field
-    return all(signs.is_zero(arc.form - 1 / (1 + field.exp(-field.x)), arc.low, arc.high) for arc in arcs)
+    return all(sign_rules.is_zero(arc.form - 1 / (1 + field.exp(-field.x)), arc.low, arc.high) for arc in arcs)
 
 
 def _covered(arcs: list[Cell]) -> list[tuple[Form, Form]]:

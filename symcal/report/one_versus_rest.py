@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from symcal.binary.consistency import MAX_WITNESS_CLASSES, fewest_failing_classes
+from symcal.binary.claims.one_versus_rest import MAX_WITNESS_CLASSES, fewest_failing_classes
 from symcal.errors import InputError, Undecided
-from symcal.lazy import lazy
-from symcal.loss import Loss
+from symcal.model.loss import Loss
+from symcal.model.verdict import Verdict
 from symcal.multiclass.one_versus_rest.hypotheses import hypotheses
 from symcal.reals import sign_of
-from symcal.reals.expressions import numeric
+from symcal.reals.algebra.to_sympy import numeric
 from symcal.report.base import finding, verdict_finding
 from symcal.report.binary import BinaryFindings
 from symcal.report.curve import Curve, in_unit_interval
-from symcal.verdict import Verdict
+from symcal.runtime.lazy import lazy
 
 if TYPE_CHECKING:
     from symcal.multiclass.example import VectorExample

@@ -10,22 +10,22 @@ from typing import Any, TypeVar
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.layout import LABELS
-from symcal.binary.scoring import bounds, bregman, distortion, inverse_link, training
-from symcal.binary.scoring.extrema import constant
-from symcal.binary.scoring.spans import closed_form
+from symcal.binary.envelope.partition import LABELS
+from symcal.binary.regret import best_constants, bregman, distortion, inverse_link, training
+from symcal.binary.regret.extrema import constant
+from symcal.binary.regret.tangents import closed_form
 from symcal.errors import InputError, Undecided
-from symcal.loss import Loss
+from symcal.model.loss import Loss
 from symcal.reals import sign_of
-from symcal.reals.constants import compare, sign
-from symcal.reals.enclosure import Enclosure
-from symcal.reals.expressions import numeric
-from symcal.reals.forms import Form
+from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.to_sympy import numeric
+from symcal.reals.enclosures.enclosure import Enclosure
+from symcal.reals.signs.constants import compare, sign
 from symcal.report import serialize
 from symcal.report.base import finding
 from symcal.report.binary import BinaryFindings
 from symcal.report.curve import Curve
-from symcal.symbols import eps, eta, exact
+from symcal.symbolic.symbols import eps, eta, exact
 
 Value = TypeVar("Value")
 
@@ -220,13 +220,13 @@ class ScoringFindings(BinaryFindings):
     @finding
     def pinsker_constant(self) -> sp.Expr | None:
         """The largest c with regret >= c (eta - q)^2; None if no c > 0 will do. For a score, q is its inverse link."""
-        found = bounds.pinsker_constant(self._solved)
+        found = best_constants.pinsker_constant(self._solved)
         return None if found is None else constant(found)
 
     @finding
     def transfer_bound(self) -> TransferBound | None:
         """From the best psi >= c theta, or else the best psi >= c theta^2; None if no c > 0 will do for either."""
-        found = bounds.transfer(self._solved)
+        found = best_constants.transfer(self._solved)
         if found is None or not sign(found.ratio.value):
             return None
         return TransferBound(self, self._analysis.field.number(found.ratio.value), found.power)

@@ -6,10 +6,10 @@ from typing import Any
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
-from symcal import symbols
-from symcal.loss import Loss
+from symcal.model.loss import Loss
+from symcal.model.verdict import Verdict
 from symcal.reals import Enclosure, enclose
-from symcal.verdict import Verdict
+from symcal.symbolic import symbols
 
 _OURS = {symbols.t, symbols.q, symbols.eta, symbols.theta, symbols.eps}
 
@@ -54,7 +54,7 @@ def verdict(found: Verdict) -> dict[str, Any]:
 
 
 def loss(read: Any) -> dict[str, Any]:
-    from symcal.reading.printing import loss_text
+    from symcal.reading.plain_text import loss_text
 
     fields = {"name": read.name, "text": loss_text(read), "prediction": read.prediction}
     if isinstance(read, Loss):

@@ -11,6 +11,8 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError, Undecided
+from symcal.model.vector_loss import VectorLoss
+from symcal.model.verdict import Verdict
 from symcal.multiclass import closed_forms
 from symcal.multiclass.bayes_risk import as_number, optimum, regret
 from symcal.multiclass.calibration import calibrated
@@ -18,12 +20,10 @@ from symcal.multiclass.decoding import Ties, probability_vector, read_vector
 from symcal.multiclass.example import VectorExample, example
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.properness import proper
-from symcal.multiclass.ranges import Claim, verdict_of
+from symcal.multiclass.quantifiers import Claim, verdict_of
 from symcal.reals import sign_of
 from symcal.report.base import Report, finding, verdict_finding
 from symcal.report.curve import Curve
-from symcal.vector_loss import VectorLoss
-from symcal.verdict import Verdict
 
 MAX_CLASSES = 100_000
 
@@ -42,7 +42,7 @@ def _without_clashes(loss: VectorLoss) -> VectorLoss:
     return replace(loss, formula=loss.formula.xreplace(fresh), parameters=parameters) if fresh else loss
 
 
-class Regret(Curve):
+class VectorRegret(Curve):
     """`regret(eta, prediction)` is the risk of the prediction less the Bayes risk."""
 
     def __call__(self, x: Any, prediction: Any = None) -> sp.Expr:
@@ -112,7 +112,7 @@ class VectorReport(Report):
         )
 
     @finding
-    def regret(self) -> Regret:
+    def regret(self) -> VectorRegret:
         """`regret(eta, prediction)`. It has a formula where it is a Bregman divergence."""
 
         def evaluate(arguments: tuple[Any, Any]) -> sp.Expr:
@@ -125,7 +125,7 @@ class VectorReport(Report):
                 raise InputError(f"the scores must add up to 0, but they add up to {sp.Add(*prediction)}")
             return regret(problem, eta, prediction)
 
-        return Regret(self, "regret", evaluate, self._formula(closed_forms.regret_formula))
+        return VectorRegret(self, "regret", evaluate, self._formula(closed_forms.regret_formula))
 
     def example(self, eta: Any, *, ties: Ties = "first") -> VectorExample:
         """An optimal prediction at eta, and the class it chooses. `ties` is "first", "last" or an order of classes."""

@@ -1,7 +1,7 @@
 import pytest
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.ordering import calibrated, increasing, is_ordered
+from symcal.binary.claims.ordering import calibrated, increasing, is_ordered
 from tests.answer_keys import cases, report_of
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pytest
 
 from symcal.cli import run
-from symcal.workers import pool
+from symcal.runtime.workers import pool
 
 
 @dataclass
@@ -46,7 +46,7 @@ def cli(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def own_worker(monkeypatch):
     """For a test that damages its worker."""
-    monkeypatch.setattr(pool, "_shared", own := pool.Pool())
+    monkeypatch.setattr(pool, "_shared", own := pool.WorkerPool())
     yield
     own.close()
 

@@ -1,7 +1,7 @@
 import csv
 import json
 
-from symcal import catalog
+from symcal.model import catalog
 
 
 def test_list_shows_every_name(cli):

@@ -12,7 +12,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
 
 FAULTY = """
 import os, sys
-from symcal.binary import shape
+from symcal.binary.claims import shape
 
 def fault(analysis):
     {}

@@ -9,12 +9,12 @@ import pytest
 import sympy as sp
 
 import symcal
-from symcal.binary.derivation.writer import digits
 from symcal.documents import derivation, read_options
 from symcal.documents.conversion import convert
-from symcal.documents.notation import ROLES, Notation
-from symcal.documents.structures import Printer
-from symcal.steps import Named, chain
+from symcal.documents.latex.notation import ROLES, Notation
+from symcal.documents.latex.structures import Printer
+from symcal.documents.narration.binary.terms import digits
+from symcal.proof.steps import Named, chain
 from tests.documents.brute_force import meanings_for
 from tests.documents.checks import compile_with_pdflatex, recheck
 

@@ -2,9 +2,9 @@ import pytest
 import sympy as sp
 
 from symcal import InputError, Loss, eta, t
-from symcal.documents.notation import Notation, read_notation
-from symcal.loss import Parameter
-from symcal.steps import Named
+from symcal.documents.latex.notation import Notation, read_notation
+from symcal.model.loss import Parameter
+from symcal.proof.steps import Named
 
 BODY = """$<< n.eta >>$, $<< formula >>$, << "H at eta" | prose >>"""
 FORMULA = {"formula": Named("H_wrong", 0, eta) * t**2}

@@ -1,8 +1,8 @@
 import pytest
 
 import symcal
-from symcal.documents.notation import Notation
-from symcal.documents.prose import prose
+from symcal.documents.latex.notation import Notation
+from symcal.documents.latex.prose import prose
 
 
 def test_results_are_typeset():

@@ -11,9 +11,9 @@ import sympy as sp
 from symcal import InputError, eta, t
 from symcal.documents import read_options, save
 from symcal.documents.conversion import convert
-from symcal.documents.files import write_files
-from symcal.documents.plots import Line, Plot, sample
-from symcal.steps import Named, chain
+from symcal.documents.plots.curves import Plot, PlotLine, sample
+from symcal.proof.steps import Named, chain
+from symcal.runtime.files import write_files
 from tests.documents.checks import compile_with_pdflatex, recheck
 
 TEXT = r"""50% R&D a_b #1 \input{x} é ő $x$ ~^ <b> [c] *d* @e //f --g "h" α"""
@@ -22,7 +22,7 @@ WIDE = {
     "sum": chain(Named("C", LONG, eta, t), "=", LONG, "=", (1 + t + sp.exp(t)) ** 6),
     "fraction": chain(sp.sqrt(1 + LONG**2) / (1 + LONG**2), "=", 1 / sp.sqrt(1 + LONG**2)),
     "many": sp.Max(*(k * t + k * k for k in range(1, 25)), evaluate=False),
-    "plot": Plot(t, eta, (Line(sample(math.exp, -2, 2), "a & b", dots=((0, 1),)),), y_range=(0, 3)),
+    "plot": Plot(t, eta, (PlotLine(sample(math.exp, -2, 2), "a & b", dots=((0, 1),)),), y_range=(0, 3)),
     "text": "word " * 40 + "x" * 200,
 }
 WIDE_BODY = r"""

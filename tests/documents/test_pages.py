@@ -6,10 +6,10 @@ import pytest
 
 from symcal import t
 from symcal.documents.conversion import convert
-from symcal.documents.plots import Line, Plot
+from symcal.documents.plots.curves import Plot, PlotLine
 
 pytestmark = pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed (poppler-utils)")
-PLOT = {"plot": Plot(t, "loss", (Line((((0, 0), (1, 1)),)),))}
+PLOT = {"plot": Plot(t, "loss", (PlotLine((((0, 0), (1, 1)),)),))}
 
 
 def pages_of(document):

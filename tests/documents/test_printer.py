@@ -4,13 +4,13 @@ import pytest
 import sympy as sp
 from sympy import Max, Min, Rational, exp, log, sqrt
 
-from symcal.documents.notation import Notation
-from symcal.documents.structures import Printer
+from symcal.documents.latex.notation import Notation
+from symcal.documents.latex.structures import Printer
+from symcal.model.vector_loss import Entry, MaxOver, SumOver, index, y
+from symcal.proof.steps import Named, chain
+from symcal.proof.written import Factors, Ratio, Terms, plain
 from symcal.reading import read_expression
-from symcal.steps import Named, chain
-from symcal.symbols import HALF, eta, q, t, theta
-from symcal.vector_loss import Entry, MaxOver, SumOver, index, y
-from symcal.written import Factors, Ratio, Terms, plain
+from symcal.symbolic.symbols import HALF, eta, q, t, theta
 from tests.documents.checks import evaluate
 
 k = index("k")

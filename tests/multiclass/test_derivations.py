@@ -6,8 +6,8 @@ import pytest
 
 import symcal
 from symcal.documents import derivation, read_options
+from symcal.documents.plots.simplex import simplex_picture
 from symcal.documents.rendering import TEMPLATES
-from symcal.documents.vector_plot import simplex_picture
 from tests.documents.checks import compile_with_pdflatex, recheck
 from tests.multiclass.test_losses import CASES, report_on
 
@@ -27,7 +27,7 @@ def test_statements_are_true(name):
 
 
 def test_every_rule_has_a_macro():
-    code = "".join(path.read_text() for path in SOURCES.glob("*.py"))
+    code = "".join(path.read_text() for path in SOURCES.rglob("*.py") if path.parent.name != "one_versus_rest")
     macros = "".join(path.read_text() for path in (TEMPLATES / "vector").glob("*.tex"))
     rules = set(re.findall(r'step\(\s*"(\w+)"', code)) - {"case", "box", "sample"}
     assert len(rules) > 40 and rules <= set(re.findall(r"macro (\w+)\(", macros))

@@ -4,7 +4,7 @@ import mpmath
 import pytest
 
 import symcal
-from symcal.multiclass.piecewise_linear import decreasing
+from symcal.multiclass.procedures.piecewise_linear import decreasing
 from tests.multiclass.brute_force import Risk
 
 PAIRS = "sum(exp(s[k] - s[y]) for k in classes if k != y)"

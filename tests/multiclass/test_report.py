@@ -10,7 +10,7 @@ import pytest
 import sympy as sp
 
 import symcal
-from symcal.multiclass.expansion import expand
+from symcal.multiclass.forms.expansion import expand
 from tests.multiclass.test_losses import CASES, report_on
 
 R = sp.Rational

@@ -6,9 +6,9 @@ import pytest
 import sympy as sp
 
 from symcal import InputError, read, t
-from symcal.loss import mirror
-from symcal.reading import limits
-from symcal.reading.evaluation import substitute
+from symcal.model.loss import mirror
+from symcal.reading import size_limits
+from symcal.reading.meaning.evaluation import substitute
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ from symcal.reading.evaluation import substitute
         "a=1;" * 4000 + "t",
         "t+" * 100_000 + "t",
         "t" + ".exp()" * 1000,
-        "max(" + ", ".join(f"{k}*t - {k * k}" for k in range(limits.PIECES + 1)) + ")",
+        "max(" + ", ".join(f"{k}*t - {k * k}" for k in range(size_limits.PIECES + 1)) + ")",
         "; ".join(["a0", *(f"a{k} = a{k + 1}*a{k + 1} + 1" for k in range(60)), "a60 = t"]),
     ],
     ids=lambda text: text[:30],
@@ -64,7 +64,7 @@ def test_a_macro_without_end(macros):
 
 
 def test_nesting_up_to_the_limit():
-    assert read("exp(" * limits.NESTING + "t" + ")" * limits.NESTING).pos.count(sp.exp) == limits.NESTING
+    assert read("exp(" * size_limits.NESTING + "t" + ")" * size_limits.NESTING).pos.count(sp.exp) == size_limits.NESTING
 
 
 TANGENTS = [f"{2 * k}*t - {k * k}" for k in range(100)]

@@ -4,8 +4,8 @@ import pytest
 import sympy as sp
 
 from symcal import InputError, read
-from symcal.reading.printing import loss_text
-from symcal.vector_loss import Entry, SumOver, VectorLoss, index, y
+from symcal.model.vector_loss import Entry, SumOver, VectorLoss, index, y
+from symcal.reading.plain_text import loss_text
 from tests.reading.compare import key
 
 k = index("k")

@@ -8,7 +8,7 @@ import pytest
 import sympy as sp
 
 from symcal import InputError, eta, q, read, t
-from symcal.loss import Parameter
+from symcal.model.loss import Parameter
 from symcal.reading import decode, parameter_option, read_constant, read_expression
 from tests.reading.compare import assert_reads_as
 

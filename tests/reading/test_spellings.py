@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from symcal import read
-from symcal.reading.printing import loss_text
+from symcal.reading.plain_text import loss_text
 from tests.reading.compare import assert_reads_as, key
 
 HINGE, LOGISTIC, EXPONENTIAL, LOG, BRIER = "Max(0, 1 - t)", "log(1 + exp(-t))", "exp(-t)", "-log(q)", "(1 - q)**2"
@@ -189,6 +189,7 @@ def test_a_square_keeps_the_order_that_was_typed():
 def test_a_plain_formula_loads_no_other_notation():
     script = "import symcal, sys; symcal.read('max(0, 1 - t)'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    spared = ("macros", "typesetting", "unicode", "labels", "models", "indices", "vector", "faults", "code")
-    assert "symcal.reading.grammar" in loaded
+    spared = ["syntax.macros", "syntax.typesetting", "syntax.unicode", "syntax.model_outputs", "syntax.indices", "code"]
+    spared += ["meaning.labels", "meaning.multiclass_loss", "meaning.faults"]
+    assert "symcal.reading.syntax.grammar" in loaded
     assert {"numpy", "tomllib", "symcal.reals", *(f"symcal.reading.{name}" for name in spared)}.isdisjoint(loaded)

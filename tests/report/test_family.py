@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 import symcal
-from symcal.binary import calibration
+from symcal.binary.claims import calibration
 from symcal.errors import OutOfTime
 from tests.answer_keys import cases, formula, report_of
 

@@ -4,7 +4,7 @@ import sympy as sp
 
 import symcal
 from symcal import reals
-from symcal.reals.ranges import stretches
+from symcal.reals.case_split import stretches
 from tests.soundness.formulas import Formula, approach, is_enclosed, mp, mpf, number, towards
 from tests.soundness.oracle import Oracle
 from tests.soundness.referee import claims_of, close, show, value_or_limit

@@ -12,7 +12,7 @@ from pathlib import Path
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 import symcal
-from symcal import deadline
+from symcal.runtime import deadline
 from tests.soundness import properties, strategies
 from tests.soundness.referee import Referee, claims_of
 

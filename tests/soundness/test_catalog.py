@@ -3,7 +3,7 @@
 import pytest
 
 import symcal
-from symcal import catalog
+from symcal.model import catalog
 from tests.soundness.formulas import spelled
 from tests.soundness.oracle import Problem
 from tests.soundness.referee import Referee, claims_of

@@ -5,7 +5,7 @@ from contextlib import suppress
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 import symcal
-from symcal.deadline import time_limit
+from symcal.runtime.deadline import time_limit
 from tests.soundness import properties, strategies
 from tests.soundness.referee import Referee
 

@@ -5,7 +5,7 @@ import sympy as sp
 
 import symcal
 from symcal import eta, q, reals, t
-from symcal.binary import transform
+from symcal.binary.regret import psi_transform
 from tests.soundness.formulas import Formula, mp, mpf
 from tests.soundness.oracle import Oracle, Problem
 from tests.soundness.properties import analyzed
@@ -112,7 +112,7 @@ def test_the_last_point_of_psi_follows_the_parameter():
 
 
 def test_a_value_of_psi_does_not_wait_for_a_closed_form(monkeypatch):
-    monkeypatch.setattr(transform, "CLOSED_FORM_SHARE", 0.001)
+    monkeypatch.setattr(psi_transform, "CLOSED_FORM_SHARE", 0.001)
     problem = Problem("abs(1 - t)", "erfc(-t)")
     value, upper = analyzed(problem, 60).psi(0.1), Oracle(problem).hull(mpf("0.1"), 11)
     assert upper - 1e-4 < float(value) < upper + 1e-12

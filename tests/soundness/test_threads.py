@@ -10,7 +10,7 @@ import pytest
 from flint import ctx
 
 import symcal
-from symcal import deadline
+from symcal.runtime import deadline
 
 LOSSES = [
     "max(0, 1 - t)", "log(1 + exp(-t))", "min(exp(-t), 3)", "(2*atan(t) - 1)**2", "-(1 - q)**2*log(q)",

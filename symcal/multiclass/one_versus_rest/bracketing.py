@@ -14,14 +14,14 @@ from typing import Protocol
 
 from flint import arb, fmpq
 
-from symcal.binary.candidates import Candidate
-from symcal.binary.envelope import Envelope, simplest_of
-from symcal.deadline import check_time
+from symcal.binary.envelope.candidates import Candidate
+from symcal.binary.envelope.lower_envelope import Envelope, simplest_of
 from symcal.errors import Undecided
 from symcal.multiclass.one_versus_rest.pooling import Pool
-from symcal.reals.balls import ball, ends
-from symcal.reals.constants import compare, enclosure
-from symcal.reals.precision import working_precision
+from symcal.reals.enclosures.balls import ball, ends
+from symcal.reals.enclosures.precision import working_precision
+from symcal.reals.signs.constants import compare, enclosure
+from symcal.runtime.deadline import check_time
 
 BITS = 128
 MAX_ROUNDS = 1500

@@ -9,19 +9,19 @@ from __future__ import annotations
 from itertools import pairwise
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.closed_forms import risk_cells
+from symcal.binary.envelope.branches import risk_cells
 from symcal.multiclass.one_versus_rest.pooling import by_value
-from symcal.reals import signs
+from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.algebra.normal import simplified
+from symcal.reals.algebra.substitution import composed
+from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
-from symcal.reals.constants import compare, point_between
-from symcal.reals.forms import Bound, Form
-from symcal.reals.limits import limit
-from symcal.reals.normal import simplified
-from symcal.reals.substitution import composed
+from symcal.reals.signs import sign_rules
+from symcal.reals.signs.constants import compare, point_between
 
 
 def _never_positive(form: Form, low: Bound, high: Bound) -> bool:
-    return compare(low, high) >= 0 or max(signs.table(form, low, high).signs) <= 0
+    return compare(low, high) >= 0 or max(sign_rules.table(form, low, high).signs) <= 0
 
 
 def _at_joint(before: Cell, after: Cell) -> int:

@@ -7,16 +7,16 @@ from functools import partial
 
 import sympy as sp
 
-from symcal.binary import consistency
 from symcal.binary.analysis import Analysis
-from symcal.binary.candidates import Candidate
-from symcal.deadline import check_time
+from symcal.binary.claims import one_versus_rest
+from symcal.binary.envelope.candidates import Candidate
 from symcal.errors import Undecided
 from symcal.multiclass.example import VectorExample
 from symcal.multiclass.one_versus_rest.pooling import by_value
-from symcal.reals.constants import compare
-from symcal.reals.expressions import expression, numeric
-from symcal.reals.forms import Form
+from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.to_sympy import expression, numeric
+from symcal.reals.signs.constants import compare
+from symcal.runtime.deadline import check_time
 
 DENOMINATORS = (10, 20, 12, 8, 25, 40, 50)
 
@@ -113,7 +113,7 @@ def _friendly_entries(classes: int) -> Iterator[tuple[sp.Rational, ...]]:
 
 def counterexamples(analysis: Analysis, order: Sequence[int]) -> Iterator[VectorExample]:
     """Distinct vectors at which optimal predictions and this tie rule pick a wrong class, the friendliest first."""
-    if consistency.inconsistency(analysis, len(order)) is None:
+    if one_versus_rest.inconsistency(analysis, len(order)) is None:
         return
     numbers: dict[sp.Expr, Form] = {}
     seen = set()
@@ -128,7 +128,7 @@ def counterexamples(analysis: Analysis, order: Sequence[int]) -> Iterator[Vector
             seen.add(entries)
             yield example(analysis, eta, order)
     if not seen:
-        verdict = consistency.ovr_consistent(analysis, len(order))
+        verdict = one_versus_rest.ovr_consistent(analysis, len(order))
         a, b, *rest = (verdict.witness or {})["eta"]
         if not defeats(eta := _arranged((b, a, *rest), order)):
             raise Undecided(f"there is no optimal prediction to show. {verdict.reason.rstrip('.')}")

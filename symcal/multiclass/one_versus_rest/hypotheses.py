@@ -13,19 +13,19 @@ from itertools import pairwise
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.calibration import unbounded
-from symcal.binary.candidates import Window
-from symcal.binary.envelope import Segment
-from symcal.binary.evidence import describe, friendliest, spoken, witness_at
-from symcal.binary.minimizer import not_one_minimizer, sole_minimizer
-from symcal.binary.shape import jumps
+from symcal.binary.claims.calibration import unbounded
+from symcal.binary.claims.evidence import describe, friendliest, spoken, witness_at
+from symcal.binary.claims.minimizer import not_one_minimizer, sole_minimizer
+from symcal.binary.claims.shape import jumps
+from symcal.binary.envelope.candidates import Window
+from symcal.binary.envelope.lower_envelope import Segment
 from symcal.errors import OutOfTime, Undecided
+from symcal.model.verdict import Verdict
+from symcal.proof.steps import step
+from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.attempts import optional
-from symcal.reals.constants import compare, point_between
-from symcal.reals.expressions import expression
-from symcal.reals.forms import Form
-from symcal.steps import step
-from symcal.verdict import Verdict
+from symcal.reals.signs.constants import compare, point_between
 
 
 @dataclass(frozen=True)

@@ -18,20 +18,20 @@ from math import inf
 from flint import fmpq
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.candidates import Candidate
-from symcal.binary.layout import Line
-from symcal.deadline import check_time
-from symcal.reals import signs
+from symcal.binary.envelope.candidates import Candidate
+from symcal.binary.envelope.partition import RiskLine
+from symcal.reals.algebra.forms import Bound, Form, total
+from symcal.reals.algebra.substitution import composed, value_at
+from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
-from symcal.reals.constants import compare, point_between
-from symcal.reals.forms import Bound, Form, total
-from symcal.reals.limits import limit
-from symcal.reals.substitution import composed, value_at
+from symcal.reals.signs import sign_rules
+from symcal.reals.signs.constants import compare, point_between
+from symcal.runtime.deadline import check_time
 
 by_value = cmp_to_key(compare)
 
 
-def _difference(line: Line) -> Bound:
+def _difference(line: RiskLine) -> Bound:
     if isinstance(line.pos, float) or isinstance(line.neg, float):
         return inf if isinstance(line.pos, float) else -inf
     return line.pos - line.neg
@@ -47,7 +47,7 @@ def _differences(candidate: Candidate) -> tuple[Bound, Bound]:
 
 def inversions(analysis: Analysis) -> list[tuple[Candidate, Candidate]]:
     """The pairs of candidates, lower one first, that break (M). The Bayes risk must be finite."""
-    candidates = [c for c in analysis.envelope.candidates if c.stretch is not None or c.line != Line(inf, inf)]
+    candidates = [c for c in analysis.envelope.candidates if c.stretch is not None or c.line != RiskLine(inf, inf)]
     spans = [(candidate, _differences(candidate)) for candidate in candidates]
     ends = [end for _, pair in spans for end in pair]
     rising = [(c, c) for c in candidates if c.stretch is not None and c.stretch.turn < 0]
@@ -116,7 +116,7 @@ def _critical_points(cells: list[Cell], pool: Pool) -> Iterator[Form]:
                 composed(_cell_at(cells, start + b * slope).form.derivative(), start + field.x * slope, b) * slope * w
                 for w, start, slope in moving
             )
-            yield from signs.table(total(field, slopes), low, high).zeros
+            yield from sign_rules.table(total(field, slopes), low, high).zeros
 
 
 def least_cost(cells: list[Cell], parts: list[Pool]) -> Form:

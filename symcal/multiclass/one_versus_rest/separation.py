@@ -14,30 +14,30 @@ from typing import Literal
 import sympy as sp
 from flint import fmpq
 
-from symcal import symbols
 from symcal.binary.analysis import Analysis
-from symcal.binary.candidates import Candidate, Window
-from symcal.binary.closed_forms import Branch, branches_of, fused, risk_cells, scalar
-from symcal.binary.consistency import clashes
-from symcal.binary.shape import first_dent
+from symcal.binary.claims.one_versus_rest import clashes
+from symcal.binary.claims.shape import first_dent
+from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_cells, scalar
+from symcal.binary.envelope.candidates import Candidate, Window
 from symcal.errors import Undecided
-from symcal.lazy import lazy
-from symcal.loss import Loss, Parameter
+from symcal.model.loss import Loss, Parameter
 from symcal.multiclass.one_versus_rest.bracketing import BITS, MAX_ROUNDS, Risks, bracket, is_tight, pool_box
 from symcal.multiclass.one_versus_rest.centre import flattest_along_arc, flattest_at_half
+from symcal.multiclass.one_versus_rest.local_minima import MANY, arrangements, is_dearer, rises_below_half
 from symcal.multiclass.one_versus_rest.pooling import by_value, inversions, least_cost, pools
-from symcal.multiclass.one_versus_rest.wells import MANY, arrangements, is_dearer, rises_below_half
 from symcal.reals import split_range
+from symcal.reals.algebra.field import Field
+from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.normal import vanishes
+from symcal.reals.algebra.substitution import composed
+from symcal.reals.algebra.to_sympy import enclosed, expression
 from symcal.reals.attempts import optional
+from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
-from symcal.reals.constants import compare, enclosure, point_between, sign
-from symcal.reals.expressions import enclosed, expression
-from symcal.reals.field import Field
-from symcal.reals.forms import Form
-from symcal.reals.limits import limit
-from symcal.reals.normal import vanishes
 from symcal.reals.pieces import bound
-from symcal.reals.substitution import composed
+from symcal.reals.signs.constants import compare, enclosure, point_between, sign
+from symcal.runtime.lazy import lazy
+from symcal.symbolic import symbols
 
 MAX_QUADRATIC_PIECES = 6
 SMALL_ERROR = fmpq(1, 20)

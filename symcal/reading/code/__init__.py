@@ -5,9 +5,9 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.loss import Loss, Prediction
+from symcal.model.loss import Loss, Prediction
+from symcal.model.vector_loss import VectorLoss
 from symcal.reading.code.loading import load
-from symcal.vector_loss import VectorLoss
 
 __all__ = ["load", "trace"]
 

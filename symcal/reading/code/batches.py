@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symcal.reading.code.calling import Caller, Failed, Layout, Numbers
-from symcal.reading.code.constants import simplest_near
+from symcal.reading.code.calling import Caller, CallForm, Failed, Numbers
+from symcal.reading.code.float_constants import simplest_near
 
 # The last is larger than the number of hard examples that mining usually keeps.
 _SIZES = (5, 7, 11, 17, 601)
@@ -110,7 +110,7 @@ def _label_weights(table: _Table, batches: list[tuple[Any, Any]]) -> list[sp.Exp
     return [simplest_near(weight, 1e-11, 10**5) or sp.Rational(f"{weight:.9g}") for weight in found[0]]
 
 
-def couples_along(caller: Caller, layouts: Sequence[Layout], points: Sequence[Any], labels: Sequence[int]) -> bool:
+def couples_along(caller: Caller, layouts: Sequence[CallForm], points: Sequence[Any], labels: Sequence[int]) -> bool:
     """Whether the code takes examples laid out as the pixels of one image, and then always couples them.
 
     Dice per image treats its rows separately, so a batch of one-pixel images does not give it away.

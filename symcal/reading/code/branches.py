@@ -13,8 +13,8 @@ from types import FrameType
 
 import sympy as sp
 
-from symcal.deadline import check_time
 from symcal.errors import InputError, Undecided
+from symcal.runtime.deadline import check_time
 
 _MOST_PATHS = 200
 _MOST_DECISIONS = 40

@@ -9,15 +9,15 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from symcal.deadline import check_time
 from symcal.errors import InputError, Undecided
 from symcal.reading.code import operations as ops
 from symcal.reading.code.arguments import Function, as_tensor
-from symcal.reading.code.arrays import Plain, Traced, formulas_of, holds_traced, is_traced
 from symcal.reading.code.branches import Untraceable, describe, explore
+from symcal.reading.code.numpy_backend.arrays import Plain, Traced, formulas_of, holds_traced, is_traced
+from symcal.reading.code.numpy_backend.rebinding import rebound
 from symcal.reading.code.operations import Formulas
-from symcal.reading.code.rebinding import rebound
-from symcal.reading.code.torch_support import torch_fault
+from symcal.reading.code.torch_backend.support import torch_fault
+from symcal.runtime.deadline import check_time
 
 Numbers = NDArray[np.float64]
 
@@ -27,7 +27,7 @@ class Failed(Exception):
 
 
 @dataclass(frozen=True)
-class Layout:
+class CallForm:
     """`shape` is that of the predictions and `label_shape` that of the labels; -1 is the size of the batch."""
 
     library: Literal["numpy", "torch"]
@@ -75,7 +75,7 @@ class Caller:
     """`options` are plain values, and `free` holds a sample value for the symbol of each free parameter."""
 
     function: Function
-    layout: Layout
+    layout: CallForm
     options: Mapping[str, Any]
     free: Mapping[str, tuple[sp.Symbol, sp.Expr]]
     logarithms: bool = False
@@ -141,7 +141,7 @@ class Caller:
             raise Failed(fault)
         import torch
 
-        from symcal.reading.code.tensors import DoublePrecision, Shadow, Watch, training
+        from symcal.reading.code.torch_backend.tensors import DoublePrecision, Shadow, Watch, training
 
         shadow = None if entries is None else Shadow()
         with training():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from symcal.errors import InputError
-from symcal.loss import Prediction
+from symcal.model.loss import Prediction
 from symcal.reading.code.arguments import words
 from symcal.reading.code.batches import agree
 from symcal.reading.code.calling import Caller, Numbers

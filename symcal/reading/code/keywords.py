@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.loss import Parameter
+from symcal.model.loss import Parameter
 from symcal.reading.code.calling import plain
 from symcal.reading.parameters import bind, parameter_value, sample
 

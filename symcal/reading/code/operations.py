@@ -13,7 +13,7 @@ import sympy as sp
 from numpy.typing import NDArray
 
 from symcal.reading.code.branches import Untraceable, decide
-from symcal.reading.code.constants import constant
+from symcal.reading.code.float_constants import constant
 
 Formulas = NDArray[np.object_]
 

@@ -8,7 +8,7 @@ import sympy as sp
 from symcal.errors import InputError
 from symcal.reading.code import probes
 from symcal.reading.code.calling import Caller, Failed
-from symcal.reading.code.pieces import tidy
+from symcal.reading.code.tidy_branches import tidy
 
 
 class Partials:

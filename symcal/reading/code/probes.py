@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.loss import Prediction
+from symcal.model.loss import Prediction
 
 # No breakpoint of a loss is likely to lie on one of these. Breakpoints are tried too, where floats hold them exactly.
 INSIDE = (0.0731, 0.2113, 0.3719, 0.5437, 0.6871, 0.8209, 0.9613)

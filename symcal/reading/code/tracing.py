@@ -7,21 +7,21 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.loss import Loss, Prediction
+from symcal.model.loss import Loss, Prediction
+from symcal.model.vector_loss import VectorLoss
 from symcal.reading.code import conventions, probes
 from symcal.reading.code.arguments import bind, name_of
 from symcal.reading.code.batches import Coupled, Weights, separate
 from symcal.reading.code.branches import describe
-from symcal.reading.code.calling import Caller, Failed, Layout, Traces
-from symcal.reading.code.forms import coupling, find_form
+from symcal.reading.code.call_forms import coupling, find_form
+from symcal.reading.code.calling import Caller, CallForm, Failed, Traces
 from symcal.reading.code.keywords import Keywords, keywords
 from symcal.reading.code.partials import Partials
 from symcal.reading.code.quiet import quiet
 from symcal.reading.code.vectors import Vector
-from symcal.reading.evaluation import mirrored
-from symcal.reading.gradients import integrated
-from symcal.symbols import q, t
-from symcal.vector_loss import VectorLoss
+from symcal.reading.meaning.evaluation import mirrored
+from symcal.reading.meaning.gradients import integrated
+from symcal.symbolic.symbols import q, t
 
 _Range = tuple[sp.Expr, sp.Expr]
 _TRAINED = (
@@ -47,7 +47,7 @@ def read_code(
         raise
     except Exception as error:
         raise InputError(f"{name_of(source)} cannot be built: {describe(error)}") from error
-    base = Caller(function, Layout("numpy", (), ()), given.fixed, given.free)
+    base = Caller(function, CallForm("numpy", (), ()), given.fixed, given.free)
     base = replace(base, logarithms=prediction != "score" and conventions.names_logarithms(function.prediction))
     points = probes.inside(*(scores or (sp.S.Zero, sp.S.One)))
     caller = find_form(base, points, labels, classes)

@@ -8,14 +8,14 @@ import numpy as np
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.loss import Prediction
+from symcal.model.loss import Prediction
+from symcal.model.vector_loss import Entry, SumOver, index, y
 from symcal.reading.code import probes
 from symcal.reading.code.calling import Caller, Failed
-from symcal.reading.code.identities import shorten, upward
-from symcal.reading.code.pieces import tidy
-from symcal.reading.code.sums import by_class, in_terms_of_label, tidy_vector, written_out
-from symcal.symbols import HALF
-from symcal.vector_loss import Entry, SumOver, index, y
+from symcal.reading.code.class_sums import by_class, in_terms_of_label, tidy_vector, written_out
+from symcal.reading.code.rewrites import shorten, upward
+from symcal.reading.code.tidy_branches import tidy
+from symcal.symbolic.symbols import HALF
 
 
 class Vector:

@@ -7,7 +7,7 @@ from symcal.errors import InputError
 from symcal.reading import read
 from symcal.reading.code import load
 from symcal.reading.code.loading import is_reference
-from symcal.symbols import t
+from symcal.symbolic.symbols import t
 
 SOURCE = """
 from __future__ import annotations

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 import sympy as sp
 
-from symcal.loss import mirror
+from symcal.model.loss import mirror
+from symcal.model.vector_loss import Entry, SumOver, y
 from symcal.reading import read
-from symcal.reading.code.sums import written_out
-from symcal.symbols import q, t
-from symcal.vector_loss import Entry, SumOver, y
+from symcal.reading.code.class_sums import written_out
+from symcal.symbolic.symbols import q, t
 
 FILES = ["plain_losses.py", *(["torch_losses.py"] if find_spec("torch") else [])]
 NAMES = {"t": t, "q": q} | {name: sp.Symbol(name, real=True) for name in ("margin", "alpha", "gamma")}

@@ -156,7 +156,7 @@ def test_torch_operations_without_a_formula():
 
 def test_a_torch_that_cannot_be_traced(monkeypatch):
     torch = pytest.importorskip("torch")
-    monkeypatch.setitem(sys.modules, "symcal.reading.code.tensors", None)
+    monkeypatch.setitem(sys.modules, "symcal.reading.code.torch_backend.tensors", None)
     monkeypatch.setattr(calling, "torch_fault", cache(calling.torch_fault.__wrapped__))
     with pytest.raises(InputError, match=r"cannot trace version.*pip install"):
         read(torch.nn.SoftMarginLoss())

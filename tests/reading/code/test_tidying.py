@@ -8,10 +8,10 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from symcal.reading.code.constants import constant
+from symcal.reading.code.float_constants import constant
 from symcal.reading.code.operations import ENTRYWISE
-from symcal.reading.code.pieces import tidy
-from symcal.symbols import q, t
+from symcal.reading.code.tidy_branches import tidy
+from symcal.symbolic.symbols import q, t
 
 
 @pytest.mark.parametrize(

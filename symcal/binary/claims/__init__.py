@@ -1,0 +1,1 @@
+"""One file for each claim, whose docstring states its criterion."""

@@ -1,0 +1,1 @@
+"""The Bayes risk as the lower envelope of one line for each prediction."""

@@ -1,0 +1,151 @@
+"""Both partial losses on one partition of the predictions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import inf
+from typing import Literal, NamedTuple
+
+import sympy as sp
+
+from symcal.model.loss import Loss
+from symcal.reals.algebra.field import Field
+from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.algebra.normal import vanishes
+from symcal.reals.algebra.substitution import composed, value_at
+from symcal.reals.calculus.limits import limit
+from symcal.reals.cells import NotReal, Pieces, aligned, open_cell, point_cell
+from symcal.reals.pieces import bound, pieces
+from symcal.reals.signs.constants import compare, point_between, sign
+
+Label = Literal["pos", "neg"]
+LABELS: tuple[Label, Label] = ("pos", "neg")
+
+
+class RiskLine(NamedTuple):
+    """The two costs of one prediction. Its conditional risk is the line from `neg` at eta = 0 to `pos` at eta = 1."""
+
+    pos: Bound
+    neg: Bound
+
+    def risk(self, eta: Form) -> Bound | None:
+        """Where 0 * oo = 0. None if opposite infinities meet, so that only a limit can tell."""
+        if not sign(eta) or not sign(1 - eta):
+            return self.pos if sign(eta) else self.neg
+        if isinstance(self.pos, Form) and isinstance(self.neg, Form):
+            return eta * self.pos + (1 - eta) * self.neg
+        if {self.pos, self.neg} == {inf, -inf}:
+            return None
+        return self.pos if isinstance(self.pos, float) else self.neg
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """An open interval on which both partial losses are analytic."""
+
+    low: Bound
+    high: Bound
+    pos: Form
+    neg: Form
+
+    def line_at(self, point: Form) -> RiskLine:
+        return RiskLine(value_at(self.pos, point), value_at(self.neg, point))
+
+    def line_towards(self, point: Bound, side: int) -> RiskLine:
+        return RiskLine(limit(self.pos, point, side), limit(self.neg, point, side))
+
+    def risk_towards(self, eta: Form, point: Bound, side: int) -> Bound:
+        return limit(eta * self.pos + (1 - eta) * self.neg, point, side)
+
+    def reflects(self, twin: Piece, span: Form, low: Bound, high: Bound) -> bool:
+        """True only if from `low` to `high` each partial loss at v provably is the twin's other one at span - v."""
+        if any(atom.kind == "integral" for form in (twin.pos, twin.neg) for atom in form.all_atoms()):
+            return False
+        at, reflection = point_between(low, high, span), span - span.field.x
+        pairs = (self.neg, twin.pos), (self.pos, twin.neg)
+        return all(vanishes(mine - composed(theirs, reflection, at)) for mine, theirs in pairs)
+
+
+@dataclass(frozen=True, eq=False)
+class Knot:
+    """A breakpoint or an end. An infinite end has no line. The `seamless` partial losses are known not to jump."""
+
+    at: Bound
+    line: RiskLine | None
+    seamless: tuple[Label, ...] = ()
+
+    def meets(self, near: RiskLine) -> bool:
+        """Whether a one-sided limit of the two costs is their value here."""
+        if self.line is None:
+            return False
+        costs = zip(LABELS, self.line, near, strict=True)
+        return all(label in self.seamless or not compare(own, other) for label, own, other in costs)
+
+
+@dataclass(frozen=True)
+class Partition:
+    """Piece k lies between the knots k and k + 1."""
+
+    knots: tuple[Knot, ...]
+    pieces: tuple[Piece, ...]
+
+    def line_at(self, point: Form) -> RiskLine:
+        for knot, piece in zip(self.knots, (None, *self.pieces), strict=True):
+            if (order := compare(point, knot.at)) == 0 and knot.line is not None:
+                return knot.line
+            if order < 0 and piece is not None:
+                return piece.line_at(point)
+        raise ValueError("the prediction is out of range")
+
+    def risk_at(self, eta: Form, point: Form) -> Bound:
+        """The conditional risk of one prediction."""
+        if (risk := self.line_at(point).risk(eta)) is not None:
+            return risk
+        piece, side = (self.pieces[-1], -1) if compare(point, self.knots[0].at) else (self.pieces[0], 1)
+        return piece.risk_towards(eta, point, side)
+
+    def sides(self, index: int) -> list[tuple[Piece, int]]:
+        """The pieces next to a knot, each with the side on which it lies."""
+        around = ((index - 1, -1), (index, 1))
+        return [(self.pieces[k], side) for k, side in around if 0 <= k < len(self.pieces)]
+
+
+def layout_of(loss: Loss, field: Field) -> Partition:
+    low, high = bound(loss.low, field), bound(loss.high, field)
+    pos, neg = (pieces(partial, loss.variable, [open_cell(low, high, field)]) for partial in (loss.pos, loss.neg))
+
+    def end(point: Bound, index: int, side: int) -> Knot:
+        if isinstance(point, float):
+            return Knot(point, None)
+        partials = ((loss.pos, pos[index].form), (loss.neg, neg[index].form))
+        return Knot(point, RiskLine(*(_end_value(formula, loss, form, point, side) for formula, form in partials)))
+
+    seamless = tuple(label for label in LABELS if not _may_jump(getattr(loss, label), loss))
+    return between(end(low, 0, 1), pos, neg, end(high, -1, -1), seamless)
+
+
+def between(first: Knot, pos: Pieces, neg: Pieces, last: Knot, seamless: tuple[Label, ...] = ()) -> Partition:
+    cells = list(aligned(pos, neg))
+    knots = (Knot(cell.low, RiskLine(cell.form, other), seamless) for cell, other in cells if cell.is_point)
+    inner = (Piece(cell.low, cell.high, cell.form, other) for cell, other in cells if not cell.is_point)
+    return Partition((first, *knots, last), tuple(inner))
+
+
+def _may_jump(formula: sp.Expr, loss: Loss) -> bool:
+    """All else that the engine reads is continuous wherever it is real, and so are its compositions."""
+    switches = formula.has(sp.Piecewise, sp.sign, sp.Heaviside)
+    return bool(switches) or any(power.exp.has(loss.variable) for power in formula.atoms(sp.Pow))
+
+
+def _end_value(formula: sp.Expr, loss: Loss, form: Form, point: Form, side: int) -> Bound:
+    """A formula with no value at an end takes its limit there. Only a jump can make the two differ."""
+    if _may_jump(formula, loss):
+        try:
+            return pieces(formula, loss.variable, [point_cell(point)])[0].form
+        except NotReal:
+            pass
+    return limit(form, point, side)
+
+
+def same_line(left: RiskLine, right: RiskLine) -> bool:
+    return not compare(left.pos, right.pos) and not compare(left.neg, right.neg)

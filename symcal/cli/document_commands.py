@@ -1,0 +1,78 @@
+"""The commands that write documents."""
+
+from typing import Any
+
+import click
+
+from symcal.cli import parsing
+from symcal.cli.loss_argument import request_of, source_of
+from symcal.cli.terminal import say, tell
+from symcal.errors import InputError
+from symcal.runtime import workers
+
+
+@click.command(cls=parsing.Command, short_help="Write the derivation as PDF, LaTeX, HTML or Markdown.")
+@click.argument("loss")
+@click.option("-o", "--output", required=True, metavar="FILE", help="Ends in .pdf, .tex, .html or .md.")
+@parsing.neg_option
+@parsing.reading_options
+@parsing.gradient_option
+@parsing.one_versus_rest_options
+@parsing.document_options
+@parsing.fragment_options
+@parsing.timeout_option("for the verdicts")
+def derive(loss: str, output: str, **options: Any) -> None:
+    """Write the results about LOSS, and their proofs step by step."""
+    document = parsing.take_document_options(options, "eta", "ties")
+    _write("derive", request_of(loss, options), output, document)
+
+
+@click.command(cls=parsing.Command, short_help="Write a table that compares losses.")
+@click.argument("losses", nargs=-1, metavar="[LOSS]...")
+@click.option("-o", "--output", metavar="FILE", help="Ends in .pdf, .tex, .html, .md or .csv. [default: print it]")
+@click.option("--columns", multiple=True, metavar="NAME,...", help="The columns; --columns help lists them.")
+@parsing.neg_option
+@parsing.reading_options
+@parsing.gradient_option
+@parsing.document_options
+@parsing.fragment_options
+@parsing.timeout_option("for each loss")
+def table(losses: tuple[str, ...], output: str | None, columns: tuple[str, ...], **options: Any) -> None:
+    """Compare binary losses, or with no LOSS the whole catalog. Every cell is derived."""
+    document = parsing.take_document_options(options)
+    if document and output is None:
+        raise click.UsageError(f"--{next(iter(document)).replace('_', '-')} applies to a document; add -o FILE")
+    if [*losses, options["neg"], options["macros"]].count("-") > 1:
+        raise InputError("only one input can come from standard input")
+    sources = [source_of(loss) for loss in losses]
+    _write("table", request_of(None, options), sources, ",".join(columns) or None, output, document)
+
+
+@click.command(cls=parsing.Command, short_help="Write a handout, its exercises and their solutions.")
+@click.argument("plan", metavar="NAME_OR_FILE")
+@click.option("-o", "--output", metavar="DIR", help="The folder to write to.")
+@click.option("--print", "as_text", is_flag=True, help="Print the file of a built-in handout, to start your own from.")
+@click.option("--variant", type=click.IntRange(0), metavar="N", help="Which numbers the exercises get.")
+@parsing.document_options
+@parsing.timeout_option("for each finding", 60)
+def handout(
+    plan: str, output: str | None, as_text: bool, variant: int | None, timeout: float | None, **options: Any
+) -> None:
+    """Write handout, exercises and solutions, each as .tex and .pdf.
+
+    NAME_OR_FILE is one-versus-rest, surrogate-calibration, or a TOML file that describes a handout.
+    """
+    if as_text == (output is not None):
+        raise click.UsageError("give either -o DIR, to write the documents, or --print")
+    if as_text:
+        _write("handout_text", plan)
+    else:
+        _write("handout", plan, output, timeout, {**parsing.take_document_options(options), "variant": variant})
+
+
+def _write(job: str, *arguments: Any) -> None:
+    try:
+        for is_result, text in workers.run(f"symcal.cli.document_jobs:{job}", *arguments):
+            (say if is_result else tell)(text)
+    except workers.Stopped as stop:
+        raise workers.Stopped(f"{stop}, so nothing was written") from None

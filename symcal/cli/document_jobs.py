@@ -1,0 +1,77 @@
+"""In a worker: write documents. Each job yields pairs: whether a text is a result or a message, and the text."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import symcal
+from symcal.batch import job
+from symcal.batch.request import Request
+from symcal.runtime.workers import allow
+
+_TYPESETTING_SECONDS = 60
+_FINDINGS_IN_A_HANDOUT = 10
+
+Output = Iterator[tuple[bool, str]]
+
+
+def _allow_writing(seconds: float | None, what: str = "the document") -> None:
+    limit = seconds and seconds + _TYPESETTING_SECONDS
+    allow(limit, f"{what} was not finished within {limit or 0:g} s")
+
+
+def derive(request: Request, path: str, options: dict[str, Any]) -> Output:
+    from symcal.documents.options import read_options
+    from symcal.runtime.files import check_target
+
+    read_options(path, **options)
+    check_target(Path(path))
+    with job.reporting(request) as report:
+        found = {name: verdict for section, name, verdict in job.verdicts(report) if section == "verdicts"}
+    _allow_writing(request.seconds)
+    report.write(path, **options)
+    yield False, f"Wrote {path}"
+    if open_claims := [name for name, verdict in found.items() if verdict["holds"] is None]:
+        yield False, f"Not decided, as the document says: {', '.join(open_claims)}"
+
+
+def table(
+    request: Request, sources: list[Any], columns: str | None, path: str | None, options: dict[str, Any]
+) -> Output:
+    from symcal.report.tables.loss_table import COLUMNS
+
+    if columns == "help":
+        width = max(map(len, COLUMNS))
+        yield True, "\n".join(f"{name:{width}}  {column.meaning}" for name, column in COLUMNS.items())
+        return
+    losses, arguments = job.loaded(replace(request, source=sources, seconds=request.seconds and request.seconds + 30))
+    found = symcal.table(
+        losses,
+        columns=columns,
+        timeout=job.share_of(request.seconds),
+        progress=lambda name: _allow_writing(request.seconds, f"the row of {name[:60]}"),
+        **arguments,
+    )
+    if path is None:
+        yield True, str(found)
+    else:
+        found.write(path, **options)
+        yield False, f"Wrote {path}"
+
+
+def handout(plan: str, folder: str, seconds: float | None, options: dict[str, Any]) -> Output:
+    _allow_writing(seconds and seconds * _FINDINGS_IN_A_HANDOUT, "the handout")
+    with warnings.catch_warnings(record=True) as cautions:
+        paths = symcal.handout(plan, folder, timeout=seconds, **options)
+    for path in paths:
+        yield False, f"Wrote {path}"
+    for caution in cautions:
+        yield False, f"symcal: warning: {caution.message}"
+
+
+def handout_text(name: str) -> Output:
+    from symcal.documents.handouts import built_in_text
+
+    yield True, built_in_text(name).rstrip()

@@ -1,0 +1,1 @@
+"""Linear programs, curvature and certified minima in several variables."""

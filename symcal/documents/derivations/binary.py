@@ -1,0 +1,63 @@
+"""The derivation of a binary loss."""
+
+from collections.abc import Callable
+from typing import Any
+
+from symcal.documents.derivations import one_versus_rest, scoring
+from symcal.documents.narration import binary
+from symcal.documents.notebook import CLAIMS
+from symcal.documents.options import DocumentOptions
+from symcal.documents.plots import binary_loss
+from symcal.documents.rendering import Document, render
+from symcal.errors import Undecided
+from symcal.proof.steps import Step, step
+
+
+def sections(report: Any) -> dict[str, Any]:
+    """What the templates in binary/ read. A part that cannot be derived is a step "undecided" with a `reason`."""
+    writer = binary.TermWriter(report._analysis)
+    verdicts = report._verdicts()
+
+    def derived(part: Callable[..., Step], *arguments: Any, after: Step | None = None) -> Step:
+        if after is not None and after.rule == "undecided":
+            return after
+        try:
+            with report._working():
+                return part(writer, *arguments)
+        except Undecided as failure:
+            return step("undecided", reason=str(failure).rstrip("."))
+
+    pieces = derived(binary.pieces)
+    minima = derived(binary.local_minima, after=pieces)
+    optimum = derived(binary.optimum, after=minima)
+    calibration = derived(binary.calibration, verdicts["convex"].holds is True, after=optimum)
+    psi = derived(binary.psi, calibration.rule == "shortcut", after=optimum)
+    increasing = verdicts["minimizer_increasing"].holds
+    return {
+        "loss": report.loss,
+        "classes": report.classes,
+        "v": report.loss.variable,
+        "noun": "score" if report.loss.prediction == "score" else "report",
+        "verdicts": verdicts,
+        "claims": {name: words for name, words in CLAIMS.items() if name in verdicts},
+        "proofs": {name: derived(binary.worked_out, verdict) for name, verdict in verdicts.items()},
+        "definition": binary.definition(writer),
+        "risk": binary.conditional_risk(writer),
+        "pieces": pieces,
+        "minima": minima,
+        "optimum": optimum,
+        "results": derived(binary.closed_results, after=optimum),
+        "slopes": derived(binary.minimizer_slopes, after=optimum) if increasing else None,
+        "calibration": calibration,
+        "psi": psi,
+        "loss_plots": derived(binary_loss.of_the_loss, optimum.rule != "undecided", after=pieces),
+        "optimum_plots": derived(binary_loss.of_the_optimum, after=optimum),
+        "psi_plots": derived(binary_loss.of_psi, after=psi) if psi.rule in ("shortcut", "envelope") else None,
+    }
+
+
+def document(report: Any, options: DocumentOptions) -> Document:
+    context = sections(report)
+    context["scoring"] = scoring.context(report)
+    context["ovr"] = one_versus_rest.context(report, options)
+    return render("binary/derivation.tex", context, options, losses=[report.loss])

@@ -1,0 +1,169 @@
+"""From a handout file to its three documents."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from string import ascii_letters
+from typing import Any
+
+import sympy as sp
+
+from symcal.documents.conversion import convert
+from symcal.documents.handouts.exercises import exercise
+from symcal.documents.handouts.giveaways import answering, with_fresh_losses
+from symcal.documents.handouts.plan import Item, Plan, read_plan
+from symcal.documents.handouts.sections import section
+from symcal.documents.handouts.subjects import Subjects
+from symcal.documents.latex.text import Tex
+from symcal.documents.narration.multiclass import defined
+from symcal.documents.options import DocumentOptions, read_options
+from symcal.documents.rendering import Document, render
+from symcal.errors import InputError, Undecided
+from symcal.proof.steps import Named, Statement
+from symcal.runtime.deadline import check_time, checked_seconds, time_limit
+from symcal.runtime.files import check_target, write_files
+from symcal.symbolic.symbols import exact
+
+NAMES = ("handout", "exercises", "solutions")
+_OPTIONS = ("title", "author", "date", "paper", "notation", "templates", "engine")
+
+
+@contextmanager
+def _in_time(item: Item, timeout: float | None) -> Iterator[None]:
+    """Derivations do without what they cannot find in time. Here that would change the text, so it is an error."""
+    with item.table.blamed(), time_limit(timeout):
+        try:
+            yield
+        except (InputError, Undecided):
+            check_time()
+            raise
+        check_time()
+
+
+def _scoped(latex: Tex, scope: str) -> Tex:
+    """A part that may occur several times gets labels of its own."""
+    return Tex(re.sub(r"\\(label|ref|eqref)\{", lambda command: f"{command[0]}{scope}:", latex))
+
+
+def _rearranged(stationary: Statement) -> Statement:
+    """h(t) = formula, with the probability that it stands for on the left."""
+    formula = stationary.terms[-1]
+    return Statement((Named("eta", stationary.terms[0]), formula), ("=",), stationary.where)
+
+
+def _vectors_in(sections: list[dict[str, Any]]) -> set[tuple[sp.Expr, ...]]:
+    examples = [part.get("example") for part in sections]
+    examples += [loss["ovr"]["counterexample"] for part in sections for loss in part["losses"] if "ovr" in loss]
+    shown = (example["eta"] for example in examples if example is not None and example.rule == "example")
+    return {tuple(sorted(map(exact, vector))) for vector in shown if vector}
+
+
+def documents(plan: Plan, options: DocumentOptions, variant: int, timeout: float | None) -> dict[str, Document]:
+    subjects, sections, exercises = Subjects(), [], []
+    for place, item in enumerate(plan.sections):
+        with _in_time(item, timeout):
+            sections.append(section(item, subjects, plan.sections[:place]))
+    shown = _vectors_in(sections)
+    items = with_fresh_losses(plan.exercises, plan.sections)
+    for place, item in enumerate(items):
+        with _in_time(item, timeout):
+            exercises.append(exercise(item, subjects, variant - 1, items[:place], shown))
+        if item.losses and (source := answering(item, item.losses[0], plan.sections)):
+            cause = f"students can look up the answer in {source.table.path} ({source.kind}), which has the same loss"
+            warnings.warn(f"{item.table.place('loss')}: {cause}", stacklevel=3)
+    shared: dict[str, Any] = {
+        "topic": options.title or "Losses for classification",
+        "macros": plan.macros,
+        "scoped": _scoped,
+        "defined": defined,
+        "rearranged": _rearranged,
+        "letter": {
+            name: Tex(rf"\bar{{{name}}}" if name in options.notation.values() else name) for name in ascii_letters
+        },
+    }
+    contexts: dict[str, dict[str, Any]] = {
+        "handout": {"sections": sections},
+        "exercises": {"variant": variant, "exercises": [asked for asked, _ in exercises]},
+        "solutions": {"variant": variant, "exercises": exercises, "sections": sections},
+    }
+    losses = [loss.loss for item in plan.sections for loss in item.losses]
+    untitled = replace(options, title=None)
+    return {
+        name: render(f"handouts/{name}.tex", shared | context, untitled, losses=losses)
+        for name, context in contexts.items()
+    }
+
+
+def _blame_paragraph(plan: Plan, options: DocumentOptions) -> None:
+    """Finds the lecturer's own LaTeX that cannot be set, if that is why a document could not."""
+    own = [(plan.top, "macros", Tex("."))] * bool(plan.macros)
+    own += [(item.table, *entry) for item in (*plan.sections, *plan.exercises) for entry in item.latex.items()]
+    for table, key, latex in [(None, "", Tex(".")), *own]:
+        text = Tex(re.sub(r"\\(eq)?ref\{[^{}]*\}", "1", latex))  # the label may stand in another paragraph
+        context = {"topic": "Trial", "macros": plan.macros if table else None, "text": text}
+        try:
+            convert(render("handouts/paragraph.tex", context, options), ".pdf")
+        except InputError as error:
+            if table is None:
+                return
+            raise table.fault(key, str(error)) from None
+
+
+def _check_folder(folder: Path, targets: list[Path]) -> None:
+    try:
+        existing = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write to {folder}: {getattr(error, 'strerror', error)}") from None
+    if not existing.is_dir():
+        raise InputError(f"cannot write to {folder}: {existing} is not a folder")
+    for target in targets if existing == folder else [existing / targets[0].name]:
+        check_target(target)
+
+
+def handout(
+    name_or_file: str | os.PathLike[str],
+    directory: str | os.PathLike[str],
+    *,
+    variant: int | None = None,
+    timeout: float | None = 60,
+    **options: Any,
+) -> tuple[Path, ...]:
+    """Writes handout, exercises and solutions into `directory`, each as .tex and .pdf, and returns their paths.
+
+    `name_or_file` is "one-versus-rest", "surrogate-calibration" or a TOML file. `variant` chooses the numbers of the
+    exercises. The options title, author, date, paper, notation, templates and engine take precedence over the file.
+    Each section and exercise has `timeout` seconds. If one is not decided, Undecided is raised and nothing is written.
+    """
+    options = {name: value for name, value in options.items() if value is not None and value is not False}
+    if unknown := sorted(set(options) - set(_OPTIONS)):
+        raise InputError(f"a handout has no option {unknown[0]!r}; the options are {', '.join(_OPTIONS)}")
+    if variant is not None and (isinstance(variant, bool) or not isinstance(variant, numbers.Integral) or variant < 0):
+        raise InputError(f"variant must be a whole number from 0 up, not {variant!r}")
+    timeout = checked_seconds(timeout)
+    plan = read_plan(name_or_file)
+    notation = plan.options["notation"] | read_options(**options).notation
+    checked = read_options(**{**plan.options, **options, "notation": notation})
+    folder = Path(directory)
+    targets = [folder / f"{name}{suffix}" for name in NAMES for suffix in (".tex", ".pdf")]
+    _check_folder(folder, targets)
+    seconds = None if timeout is None or math.isinf(timeout) else float(timeout)
+    written = documents(plan, checked, plan.variant if variant is None else int(variant), seconds)
+    try:
+        contents = {target: convert(written[target.stem], target.suffix) for target in targets}
+    except InputError:
+        _blame_paragraph(plan, checked)
+        raise
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    write_files(contents)
+    return tuple(targets)

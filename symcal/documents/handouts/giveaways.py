@@ -1,0 +1,55 @@
+"""Exercises that the handout itself would answer, because a section works through the same loss."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symcal.documents.handouts.plan import Item, TitledLoss
+from symcal.model.loss import Loss
+
+MINIMIZING = ("ranking", "bayes-risks", "proper-rule")
+
+# The other kinds of exercise turn on a vector, and get one that the handout does not show.
+_ANSWERED_BY = {
+    "minimizer": (*MINIMIZING, "links"),
+    "regions": MINIMIZING,
+    "bayes-risk": ("bayes-risks", "proper-rule"),
+    "psi": ("psi",),
+    "calibration": ("convex-test", "psi", "explicit-bound", "common-mistake"),
+    "properness": ("proper-rule", "links"),
+    "divergence": ("proper-rule",),
+}
+
+
+def is_same(first: TitledLoss, second: TitledLoss) -> bool:
+    """Whatever they are called: "hinge" is "max(0, 1 - t)"."""
+    a, b = first.loss, second.loss
+    if not isinstance(a, Loss) or not isinstance(b, Loss):
+        return False
+    return (a.pos, a.neg, a.low, a.high) == (b.pos, b.neg, b.low, b.high)
+
+
+def answering(exercise: Item, loss: TitledLoss, sections: Sequence[Item]) -> Item | None:
+    """The section in which students could look up this exercise for this loss."""
+    for section in sections:
+        if any(is_same(loss, shown) for shown in section.losses):
+            if section.kind in _ANSWERED_BY.get(exercise.kind, ()):
+                return section
+            if exercise.kind == "calibration" and (summaries := [s for s in sections if s.kind == "takeaway"]):
+                return summaries[0]
+    return None
+
+
+def with_fresh_losses(exercises: Sequence[Item], sections: Sequence[Item]) -> list[Item]:
+    """Each list of losses without those that are given away, unless none would be left.
+
+    A loss leaves all lists at once, so exercises that share a list still get the same loss.
+    """
+    spent = [loss for item in exercises for loss in item.losses if answering(item, loss, sections)]
+
+    def fresh(item: Item) -> tuple[TitledLoss, ...]:
+        unspent = tuple(loss for loss in item.losses if not any(is_same(loss, other) for other in spent))
+        return unspent or tuple(loss for loss in item.losses if not answering(item, loss, sections)) or item.losses
+
+    return [replace(item, losses=fresh(item)) for item in exercises]

@@ -1,0 +1,239 @@
+"""A handout file, checked in full before any mathematics is done."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from symcal.documents.handouts import built_in_names, built_in_text
+from symcal.documents.handouts.fields import Fields, hint, parsed
+from symcal.documents.latex.text import Tex
+from symcal.documents.options import read_options
+from symcal.errors import InputError
+from symcal.model import catalog
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss
+from symcal.multiclass.decoding import probability_vector, tie_order
+from symcal.reading import decode, read
+from symcal.report.curve import in_unit_interval
+from symcal.report.one_versus_rest import probability_interval
+
+FORMAT_VERSION = 1
+MOST_CLASSES = 8
+
+# The keys of each kind. One that ends in ! is required.
+SECTION_KEYS = {
+    "text": "text!",
+    "surrogate-risk": "losses",
+    "convex-test": "losses",
+    "bayes-risks": "losses!",
+    "psi": "losses",
+    "proper-rule": "loss!",
+    "explicit-bound": "losses!",
+    "links": "losses!",
+    "multiclass": "loss!",
+    "generalization": "",
+    "one-versus-rest": "",
+    "ranking": "loss! eta ties probabilities",
+    "consistency-theorem": "losses probabilities",
+    "separation": "loss! classes",
+    "common-mistake": "loss! classes ties",
+    "takeaway": "",
+    "questions": "",
+}
+EXERCISE_KEYS = {
+    **dict.fromkeys(("minimizer", "regions", "bayes-risk", "calibration", "properness", "divergence"), "loss! eta"),
+    "psi": "loss!",
+    "decode": "loss! eta classes ties",
+    "counterexample": "loss! classes ties",
+    "text": "text! solution!",
+}
+_ONLY_ONCE = {"surrogate-risk", "convex-test", "psi", "one-versus-rest", "consistency-theorem", "takeaway", "questions"}
+_DOCUMENT_KEYS = ("title", "author", "date", "paper")
+_FILE_KEYS = ("version", "extends", *_DOCUMENT_KEYS, "variant", "macros")
+_TOP_KEYS = (*_FILE_KEYS, "notation", "losses", "sections", "exercises")
+_READ_KEYS: dict[str, type] = {"neg": str, "prediction": str, "scores": list, "params": dict, "labels": list}
+_READ_KEYS |= dict.fromkeys(("reward", "gradient", "sum_to_zero"), bool)
+
+
+@dataclass(frozen=True)
+class TitledLoss:
+    loss: Loss | VectorLoss
+    title: str | None
+
+
+@dataclass(frozen=True)
+class Item:
+    """A section or an exercise. `latex` holds the lecturer's own paragraphs, by key."""
+
+    table: Fields
+    kind: str
+    title: str | None
+    losses: tuple[TitledLoss, ...]
+    latex: dict[str, Tex]
+    classes: int
+    eta: Any = None
+    ties: tuple[int, ...] | None = None
+    probabilities: Any = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    top: Fields
+    sections: list[Item]
+    exercises: list[Item]
+    variant: int
+    macros: Tex | None
+    options: dict[str, Any]
+
+
+def _top_table(name_or_file: str | os.PathLike[str]) -> Fields:
+    if not isinstance(name_or_file, str | os.PathLike):
+        raise InputError(f"a handout is the name of a built-in one or the path of a TOML file, not {name_or_file!r}")
+    name = os.fspath(name_or_file)
+    if isinstance(name_or_file, str) and name in built_in_names():
+        return parsed(built_in_text(name), name)
+    try:
+        data = Path(name).read_bytes()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        known = "" if Path(name).suffix else f"; nor is it a built-in handout: {hint(name, built_in_names())}"
+        raise InputError(f"cannot read {name}: {cause}{known}") from None
+    return parsed(decode(data, name), name)
+
+
+def _refuse_strays(table: Fields, but: str = "") -> None:
+    """TOML gives a key to the heading above it, so a line added at the end of the file lands in the last table."""
+    for key in table.values:
+        if key in _FILE_KEYS and key != but:
+            raise table.fault(key, "this key is for the whole file, so it must stand above the first [heading]")
+
+
+def _loss(table: Fields, key: str, source: str, **options: Any) -> TitledLoss:
+    try:
+        loss = read(source, **options)
+    except InputError as error:
+        # The reader's advice speaks of the command line.
+        advice = r"list the loss under [losses] with params = { \1 = 2 }"
+        cause = re.sub(r"add --param (\S+?)=.*", advice, str(error))
+        raise table.fault(key, re.sub(r"--(neg|prediction|scores|labels|reward)\b", r"the key \1", cause)) from None
+    if loss.parameters:
+        name = loss.parameters[0].symbol.name
+        raise table.fault(key, f"{name} has a range, but a handout needs one value for each parameter")
+    entry = catalog.find(source)
+    return TitledLoss(loss, loss.name if entry is None else entry.title)
+
+
+def _named_losses(top: Fields) -> dict[str, TitledLoss]:
+    listed, losses = top.table("losses"), {}
+    _refuse_strays(listed)
+    for name in listed.values:
+        if isinstance(source := listed.get(name, str, dict), str):
+            losses[name] = _loss(listed, name, source)
+            continue
+        table = listed.table(name)
+        table.allow(("loss", "title", *_READ_KEYS), "a loss")
+        options = {key: table.get(key, kind) for key, kind in _READ_KEYS.items() if key in table.values}
+        found = _loss(table, "loss", table.get("loss", str, required=True), **options)
+        losses[name] = TitledLoss(found.loss, table.text("title") or found.title)
+    return losses
+
+
+def _losses_of(table: Fields, kind: str, named: Mapping[str, TitledLoss], *, several: bool) -> tuple[TitledLoss, ...]:
+    key = "losses" if "losses" in table.values else "loss"
+    given = table.get(key, str, list) if several or key == "losses" else table.get(key, str)
+    sources = [] if given is None else [given] if isinstance(given, str) else given
+    if given == [] or not all(isinstance(source, str) for source in sources):
+        raise table.fault(key, "it must list names or formulas, each in quotes")
+    losses = []
+    for source in sources:
+        try:
+            losses.append(named.get(source) or _loss(table, key, source))
+        except InputError:
+            if (advice := hint(source, named)).startswith("did"):
+                raise table.fault(key, f"there is no loss {source!r}; {advice}") from None
+            raise
+        if isinstance(losses[-1].loss, VectorLoss) != (kind == "multiclass"):
+            wanted = "a loss of a whole vector" if kind == "multiclass" else "a binary loss"
+            raise table.fault(key, f"{kind} needs {wanted}, and {source!r} is not one")
+    return tuple(losses)
+
+
+def _item(table: Fields, named: Mapping[str, TitledLoss], *, is_exercise: bool) -> Item:
+    kinds, what = (EXERCISE_KEYS, "exercise") if is_exercise else (SECTION_KEYS, "section")
+    if (kind := table.get("kind", str, required=True)) not in kinds:
+        other, heading = (SECTION_KEYS, "sections") if is_exercise else (EXERCISE_KEYS, "exercises")
+        advice = f"it belongs under [[{heading}]]" if kind in other else hint(kind, kinds)
+        raise table.fault("kind", f"there is no {what} of the kind {kind!r}; {advice}")
+    keys = kinds[kind].split()
+    _refuse_strays(table, but="title")
+    table.allow(("kind", "title", "before", "after", *(key.rstrip("!") for key in keys)), f"this kind of {what}")
+    for key in keys:
+        if key.endswith("!") and key[:-1] not in table.values:
+            raise table.fault(key[:-1], "this key is missing")
+    classes, eta, ties = table.get("classes", int), table.values.get("eta"), table.get("ties", str, list)
+    if classes is not None and not 2 <= classes <= MOST_CLASSES:
+        raise table.fault("classes", f"it must lie between 2 and {MOST_CLASSES}")
+    with table.blamed("eta"):
+        if eta is not None and "ties" in keys:
+            classes = len(eta := probability_vector(eta, classes))
+        elif eta is not None and (eta := in_unit_interval(eta, "eta")) in (0, 1):
+            raise InputError("it must lie strictly between 0 and 1")
+    with table.blamed("ties"):
+        ties = None if ties is None else tie_order(ties, classes or 3)
+    with table.blamed("probabilities"):
+        given = table.get("probabilities", list)
+        probabilities = None if given is None else probability_interval(given)
+    latex = {key: text for key in ("before", "text", "after", "solution") if (text := table.latex(key))}
+    losses = _losses_of(table, kind, named, several=is_exercise)
+    return Item(table, kind, table.text("title"), losses, latex, classes or 3, eta, ties, probabilities)
+
+
+def _document_options(top: Fields) -> dict[str, Any]:
+    options = {key: top.text(key) for key in _DOCUMENT_KEYS if key in top.values}
+    notation = top.table("notation")
+    _refuse_strays(notation)
+    with top.blamed("paper"):
+        read_options(paper=options.get("paper"))
+    for role in notation.values:
+        with notation.blamed(role):
+            read_options(notation={role: notation.get(role, str)})
+    with top.blamed():
+        return options | {"notation": read_options(notation=notation.values).notation}
+
+
+def read_plan(name_or_file: str | os.PathLike[str]) -> Plan:
+    top = _top_table(name_or_file)
+    if (version := top.get("version", int)) != FORMAT_VERSION:
+        problem = "the file must start with" if version is None else f"this symcal cannot read {version}, only"
+        raise top.fault("version", f"{problem} `version = {FORMAT_VERSION}`")
+    top.allow(_TOP_KEYS, "a handout file")
+    layers = [top]
+    if (parent := top.get("extends", str)) is not None:
+        with top.blamed("extends"):
+            layers.insert(0, parsed(built_in_text(parent), f"{top.origin} (from {parent})"))
+    options = {key: value for layer in layers for key, value in _document_options(layer).items()}
+    named = {name: loss for layer in layers for name, loss in _named_losses(layer).items()}
+    tables = {
+        key: next((layer.tables(key) for layer in reversed(layers) if key in layer.values), [])
+        for key in ("sections", "exercises")
+    }
+    sections = [_item(table, named, is_exercise=False) for table in tables["sections"]]
+    exercises = [_item(table, named, is_exercise=True) for table in tables["exercises"]]
+    if not sections and not exercises:
+        raise top.fault("sections", "there is nothing to write; add [[sections]], [[exercises]] or `extends`")
+    for place, section in enumerate(sections):
+        if section.kind in _ONLY_ONCE and any(earlier.kind == section.kind for earlier in sections[:place]):
+            raise section.table.fault("kind", f"a handout has only one section of the kind {section.kind}")
+    if parent is not None:
+        used = {id(loss) for item in (*sections, *exercises) for loss in item.losses}
+        for name in top.table("losses").values:
+            if id(named[name]) not in used:
+                raise top.table("losses").fault(name, f"nothing uses it; {hint(name, layers[0].values['losses'])}")
+    if (variant := top.get("variant", int) if "variant" in top.values else 1) < 0:
+        raise top.fault("variant", "it must not be negative")
+    return Plan(top, sections, exercises, variant, top.latex("macros"), options)

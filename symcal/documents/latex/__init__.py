@@ -1,0 +1,1 @@
+"""Formulas, tables and text as LaTeX."""

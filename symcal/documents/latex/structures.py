@@ -1,0 +1,164 @@
+"""LaTeX for what is not a scalar formula: statements, conditions, sets, cases, vectors and reductions over classes."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import sympy as sp
+
+from symcal.documents.latex.notation import Notation, scripted
+from symcal.documents.latex.printer import ExpressionPrinter, bracket
+from symcal.model.vector_loss import Entry, MaxOver, Over, SumOver
+from symcal.proof.steps import Statement
+from symcal.reals.algebra.to_sympy import joined_sets
+
+RELATIONS = {"=": "=", "==": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "~": r"\approx"}
+RELATIONS |= {"in": r"\in"}
+
+
+class Printer(ExpressionPrinter):
+    """`vector` is the role of the prediction whose entries a multiclass formula reads: s or p."""
+
+    def __init__(self, notation: Notation, vector: str = "s") -> None:
+        super().__init__(notation)
+        self.vector = vector
+
+    def _print_int(self, number: int | Fraction) -> str:
+        return self(sp.Rational(number))
+
+    _print_Fraction = _print_int
+
+    def _print_float(self, number: float) -> str:
+        return self(sp.Float(number, 6))
+
+    def _print_tuple(self, entries: Sequence[sp.Basic]) -> str:
+        return self._arguments(entries)
+
+    _print_list = _print_Tuple = _print_tuple
+
+    def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
+        rows = r" \\ ".join(" & ".join(map(self.small, row)) for row in matrix.tolist())
+        return rf"\begin{{pmatrix}}{rows}\end{{pmatrix}}"
+
+    _print_ImmutableDenseMatrix = _print_MatrixBase
+
+    def _print_Statement(self, statement: Statement) -> str:
+        links = zip(statement.relations, statement.terms[1:], strict=True)
+        return self.small(statement.terms[0]) + "".join(f" {RELATIONS[r]} {self.small(term)}" for r, term in links)
+
+    def _print_Relational(self, relation: sp.Rel) -> str:
+        if relation.lhs.is_number:
+            relation = relation.reversed
+        if (-relation.lhs).is_Symbol and relation.rhs.is_number:
+            relation = relation.reversedsign
+        return f"{self.small(relation.lhs)} {RELATIONS[relation.rel_op]} {self.small(relation.rhs)}"
+
+    def _print_And(self, condition: sp.And) -> str:
+        parts = [bracket(self(part)) if isinstance(part, sp.Or) else self(part) for part in sp.ordered(condition.args)]
+        return r",\ ".join(parts)
+
+    def _print_Or(self, condition: sp.Or) -> str:
+        return r" \text{ or } ".join(map(self, sp.ordered(condition.args)))
+
+    def _print_Not(self, condition: sp.Not) -> str:
+        return r"\text{not }" + bracket(self(condition.args[0]))
+
+    def _print_Interval(self, interval: sp.Interval) -> str:
+        if interval == sp.S.Reals:
+            return r"\mathbb{R}"
+        ends = f"{self.small(interval.start)}, {self.small(interval.end)}"
+        return bracket(ends, "(" if interval.left_open else "[", ")" if interval.right_open else "]")
+
+    def _print_EmptySet(self, _: sp.Set) -> str:
+        return r"\emptyset"
+
+    def _print_FiniteSet(self, points: sp.FiniteSet) -> str:
+        return bracket(", ".join(map(self.small, _ascending(points.args))), r"\{", r"\}")
+
+    def _print_Range(self, integers: sp.Range) -> str:
+        if integers.sup.is_finite and len(integers) <= 4:
+            return self(sp.FiniteSet(*integers))
+        last = f", {self(integers[-1])}" if integers.sup.is_finite else ""
+        return rf"\{{{self(integers[0])}, {self(integers[1])}, \ldots{last}\}}"
+
+    def _print_Union(self, union: sp.Union) -> str:
+        if all(isinstance(part, sp.FiniteSet) for part in union.args):
+            return self(sp.FiniteSet(*(point for part in union.args for point in part.args)))
+        return r" \cup ".join(map(self, _ascending(union.args)))
+
+    def _print_Complement(self, difference: sp.Complement) -> str:
+        return r" \setminus ".join(map(self, difference.args))
+
+    def region(self, variable: sp.Expr, values: sp.Set) -> str:
+        """Membership as inequalities: 0 < t <= 1, t > 1, t = 0."""
+        name = self(variable)
+        if isinstance(values, sp.FiniteSet) and len(values) == 1:
+            return f"{name} = {self.small(values.args[0])}"
+        if isinstance(values, sp.Union):
+            return r" \text{ or } ".join(self.region(variable, part) for part in _ascending(values.args))
+        if not isinstance(values, sp.Interval) or (values.start, values.end) == (-sp.oo, sp.oo):
+            return rf"{name} \in {self(values)}"
+        if values.end == sp.oo:
+            return f"{name} {RELATIONS['>' if values.left_open else '>=']} {self.small(values.start)}"
+        upper = f"{name} {RELATIONS['<' if values.right_open else '<=']} {self.small(values.end)}"
+        if values.start == -sp.oo:
+            return upper
+        return f"{self.small(values.start)} {RELATIONS['<' if values.left_open else '<=']} {upper}"
+
+    def _print_Piecewise(self, cases: sp.Piecewise) -> str:
+        if [value for value, _ in cases.args] == [1, 0] and cases.args[1].cond == sp.true:
+            return r"\mathbf{1}" + bracket(self(cases.args[0].cond), r"\{", r"\}")
+        if (regions := _regions(cases)) is not None:
+            variable, sets = regions
+            rows = [(value, self.region(variable, values)) for value, values in sets if values is not sp.S.EmptySet]
+        else:
+            rows = [(value, r"\text{otherwise}" if when == sp.true else self(when)) for value, when in cases.args]
+        body = r" \\ ".join(f"{{{self.small(value)}}}, & {when}" for value, when in rows)
+        return rf"\begin{{cases}} {body} \end{{cases}}"
+
+    def _print_Entry(self, entry: Entry) -> str:
+        return scripted(self.notation[self.vector], "_", self.flat(entry.args[0]))
+
+    def _print_Indexed(self, entry: sp.Indexed) -> str:
+        return scripted(self.notation.name(entry.base.name), "_", ",".join(map(self.flat, entry.indices)))
+
+    def _reduced(self, body: sp.Expr) -> str:
+        latex = self(body)
+        return bracket(latex) if self.is_sum(body) or latex.startswith("-") else latex
+
+    def _print_Over(self, reduction: Over) -> str:
+        body, bound, condition = reduction.args
+        operator = {SumOver: r"\sum", MaxOver: r"\max"}.get(type(reduction), r"\min")
+        if isinstance(condition, sp.Rel) and bound in condition.args:
+            under = self.flat(condition if condition.lhs == bound else condition.reversed)
+        else:
+            under = self(bound) + ("" if condition == sp.true else f" : {self.flat(condition)}")
+        return f"{operator}_{{{under}}} {self._reduced(body)}"
+
+    def _print_Sum(self, total: sp.Sum) -> str:
+        signs = (rf"\sum_{{{self(k)} = {self.flat(low)}}}^{{{self.flat(high)}}} " for k, low, high in total.limits)
+        return "".join(signs) + self._reduced(total.function)
+
+
+def _regions(cases: sp.Piecewise) -> tuple[sp.Symbol, list[tuple[sp.Expr, sp.Set]]] | None:
+    """Where each case applies, if all conditions compare one symbol with fractions."""
+    relations = {relation.canonical for _, condition in cases.args for relation in condition.atoms(sp.Rel)}
+    variables = {relation.lhs for relation in relations}
+    if len(variables) != 1 or not all(relation.lhs.is_Symbol and relation.rhs.is_Rational for relation in relations):
+        return None
+    variable, cuts = variables.pop(), sorted({relation.rhs for relation in relations})
+    cells = [(-sp.oo, cuts[0], cuts[0] - 1)]
+    for cut, following in zip(cuts, [*cuts[1:], sp.oo], strict=True):
+        cells += [(cut, cut, cut), (cut, following, min(cut + 1, (cut + following) / 2))]
+    owned: list[list[tuple[sp.Expr, sp.Expr, bool]]] = [[] for _ in cases.args]
+    for low, high, sample in cells:
+        applying = (k for k, (_, when) in enumerate(cases.args) if when.xreplace({variable: sample}) == sp.true)
+        if (first := next(applying, None)) is not None:
+            owned[first].append((low, high, low == high))
+    return variable, [(value, joined_sets(own)) for (value, _), own in zip(cases.args, owned, strict=True)]
+
+
+def _ascending(parts: Sequence[sp.Basic]) -> list[sp.Basic]:
+    try:
+        return sorted(parts, key=lambda part: float(part.inf if isinstance(part, sp.Set) else part))
+    except (TypeError, NotImplementedError):
+        return list(sp.ordered(parts))

@@ -1,0 +1,1 @@
+"""Proofs as the steps and statements that a document shows."""

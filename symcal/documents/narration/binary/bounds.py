@@ -1,0 +1,120 @@
+"""Calibration by the textbook shortcut, and the psi-transform that turns it into a bound."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import sympy as sp
+
+from symcal.binary.claims.calibration import likelier
+from symcal.binary.envelope.branches import risk_of
+from symcal.binary.envelope.lower_envelope import Envelope, simplest_of
+from symcal.binary.regret import psi_transform
+from symcal.documents.narration.binary import terms as write
+from symcal.documents.narration.binary.terms import LONGEST_SOLUTION, UNIT, TermWriter, cell, digits, number, span
+from symcal.proof.steps import Named, Statement, Step, chain, step
+from symcal.proof.written import Factors, Terms
+from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.shortest_form import size
+from symcal.reals.attempts import optional
+from symcal.reals.calculus.limits import limit
+from symcal.reals.cells import Cell
+from symcal.reals.signs.constants import compare, point_between, sign
+from symcal.symbolic.symbols import eta, theta
+
+SAMPLES = tuple(sp.Rational(k, 5) for k in range(1, 6))
+
+
+def _slope_at_zero(writer: TermWriter) -> Form | None:
+    """Of a margin loss, if 0 lies inside its range and it is differentiable there."""
+    zero = writer.analysis.field.zero
+    beside = [p for p in writer.analysis.layout.pieces if compare(p.low, zero) <= 0 <= compare(p.high, zero)]
+    if not writer.is_margin or not beside or not compare(beside[0].low, zero) or not compare(beside[-1].high, zero):
+        return None
+    left, right = limit(beside[0].pos.derivative(), zero, -1), limit(beside[-1].pos.derivative(), zero, 1)
+    return left if isinstance(left, Form) and not compare(left, right) else None
+
+
+def calibration(writer: TermWriter, is_convex: bool) -> Step:
+    """A convex margin loss that is bounded below is calibrated if its slope at 0 is negative."""
+    slope = optional(lambda: _slope_at_zero(writer)) if is_convex else None
+    if slope is None or sign(slope) >= 0:
+        return step("from_the_table")
+    value = number(slope)
+    falls = chain(named := Named("phi'", value, 0), "=", value, "<", 0)
+    if not all(segment.finite for segment in writer.analysis.envelope.segments):
+        return step("not_bounded_below", falls=falls)
+    tilt = Factors(2 * eta - 1, named)
+    return step("shortcut", falls=falls, tilt=write.equation("C'", tilt, eta, sp.S.Zero))
+
+
+def _branches(role: str, cells: list[Cell]) -> tuple[tuple[sp.Set, Statement], ...]:
+    """Empty if one of them is too long to be of use."""
+    rows = []
+    for part in cells:
+        formula = write.function(part.form, theta, part.low, part.high)
+        if size(formula) > LONGEST_SOLUTION:
+            return ()
+        region = span(part.low, part.high)
+        rows.append((region, write.equation(role, formula, theta, where={theta: region})))
+    return tuple(rows)
+
+
+def _wrong_risks(wrong: dict[int, Envelope]) -> Iterator[Step]:
+    for side, envelope in sorted(wrong.items()):
+        for segment in envelope.segments[1::2]:
+            if likelier(segment) == side:
+                best, region, form = simplest_of(segment.optimal), span(segment.low, segment.high), risk_of(segment)
+                if best.kind != "arc":
+                    risk = write.line_risk(best.line)
+                else:
+                    middle = point_between(segment.low, segment.high, segment.low)
+                    risk = None if form is None else write.function(form, eta, segment.low, middle)
+                shown = risk is not None and size(risk) <= LONGEST_SOLUTION
+                claim = cell("H_wrong", risk, eta, where={eta: region}) if shown else None
+                yield step("wrong", range=region, best=write.described(best), risk=claim)
+
+
+def _by_shortcut(writer: TermWriter, formula: sp.Expr | None) -> Statement:
+    """psi(theta) = phi(0) - H((1 + theta)/2), as far as it can be written out."""
+    analysis = writer.analysis
+    level = number(analysis.layout.line_at(analysis.field.zero).pos)
+    if formula is None:
+        return write.equation("phi", level, sp.S.Zero)
+    difference = Terms(Named("phi", level, 0), Factors(-1, Named("H", level - formula, (1 + theta) / 2)))
+    return chain(Named("psi", formula, theta), "=", difference, "=", formula, where={theta: UNIT})
+
+
+def psi(writer: TermWriter, has_shortcut: bool) -> Step:
+    analysis = writer.analysis
+    if not all(segment.finite for segment in analysis.envelope.segments):
+        return step("undefined")
+    flat = psi_transform.flat_until(analysis)
+    is_zero = not compare(flat, analysis.field.one)
+    found = psi_transform.transform(analysis) if is_zero else optional(lambda: psi_transform.transform(analysis))
+    jump = None if found is None or found.at_one is None else write.equation("psi", number(found.at_one), sp.S.One)
+    if is_zero:
+        return step("zero", formula=write.equation("psi", sp.S.Zero, theta, where={theta: UNIT}), jump=jump)
+    branches = () if found is None else _branches("psi", found.psi)
+    if branches and jump:
+        branches += ((sp.FiniteSet(1), jump),)
+    values = []
+    for point in () if branches else SAMPLES:
+        if (value := optional(lambda: psi_transform.psi_value(analysis, analysis.number(point)))) is not None:  # noqa: B023
+            values.append((point, cell("psi", digits(value), point)))
+    facts = {"branches": branches, "values": tuple(values), "flat": number(flat)}
+    if has_shortcut and writer.is_mirrored:
+        formula = branches[0][1].terms[-1] if len(branches) == 1 else None
+        return step("shortcut", **facts, identity=_by_shortcut(writer, formula))
+    wrong = psi_transform.wrong_envelopes(analysis)
+    rows = tuple(_wrong_risks(wrong))
+    return step(
+        "envelope",
+        **facts,
+        wrong=rows,
+        one_line=len(rows) == 1 and rows[0]["best"].rule != "arc",
+        one_side=len(wrong) == 1,
+        mirrored=bool(optional(lambda: analysis.mirrored)),
+        gap=_branches("gap", found.gap) if found and found.gap else (),
+        is_gap=found is not None and found.is_gap,
+    )

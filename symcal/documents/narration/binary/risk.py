@@ -1,0 +1,67 @@
+"""The loss, its pieces, and its conditional risk."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symcal.binary.envelope.partition import LABELS, same_line
+from symcal.documents.narration.binary.terms import LONGEST_FORMULA, TermWriter, cell, equation, number, span, weighted
+from symcal.model.loss import boundary
+from symcal.proof.steps import Named, Step, chain, step
+from symcal.reals.algebra.shortest_form import size
+from symcal.reals.algebra.to_sympy import interval
+from symcal.symbolic.symbols import eta
+
+MOST_CASES = 10
+
+
+def is_showable(formula: sp.Expr) -> bool:
+    """A display cannot run over several pages."""
+    return sum(len(cases.args) for cases in formula.atoms(sp.Piecewise)) <= MOST_CASES
+
+
+def definition(writer: TermWriter) -> Step:
+    loss, v = writer.loss, writer.variable
+    inside = {v: interval(loss.low, loss.high)}
+    partials = {"phi": loss.pos} if writer.is_margin else {"pos": loss.pos, "neg": loss.neg}
+    shown = all(map(is_showable, partials.values()))
+    return step(
+        "margin" if writer.is_margin else loss.prediction,
+        formulas=tuple(equation(role, value, v, where=inside) for role, value in partials.items()) if shown else (),
+        range=interval(loss.low, loss.high, False, False),
+        is_whole_line=(loss.low, loss.high) == (-sp.oo, sp.oo),
+        boundary=boundary(loss),
+    )
+
+
+def conditional_risk(writer: TermWriter) -> Step:
+    loss, v = writer.loss, writer.variable
+    neg = Named("phi", loss.neg, -v) if writer.is_margin else Named("neg", loss.neg, v)
+    by_name = weighted(Named(writer.role("pos"), loss.pos, v), neg)
+    parts = [Named("C", by_name, eta, v), "=", by_name]
+    if not loss.pos.has(sp.Piecewise) and not loss.neg.has(sp.Piecewise) and size(loss.pos) < LONGEST_FORMULA / 2:
+        parts += ["=", weighted(loss.pos, loss.neg)]
+    return step("conditional_risk", formula=chain(*parts, where={v: interval(loss.low, loss.high)}))
+
+
+def pieces(writer: TermWriter) -> Step:
+    """A breakpoint joins the first neighbouring piece whose formulas give its costs, and else has its own row."""
+    layout, v = writer.analysis.layout, writer.variable
+    homes = [
+        next((side for piece, side in layout.sides(k) if same_line(knot.line, piece.line_towards(knot.at, side))), 0)
+        if knot.line
+        else None
+        for k, knot in enumerate(layout.knots)
+    ]
+    rows = []
+    for k, knot in enumerate(layout.knots):
+        if homes[k] == 0 and knot.line:
+            costs = (cell(label, number(cost), number(knot.at)) for label, cost in zip(LABELS, knot.line, strict=True))
+            rows.append((span(knot.at, knot.at), *costs))
+        if k < len(layout.pieces):
+            piece = layout.pieces[k]
+            ends = piece.low, piece.high
+            formulas = {label: writer.function(getattr(piece, label), *ends) for label in LABELS}
+            costs = (cell(label, formula, v, where=writer.on(*ends)) for label, formula in formulas.items())
+            rows.append((span(*ends, homes[k] == 1, homes[k + 1] == -1), *costs))
+    return step("pieces", rows=tuple(rows))

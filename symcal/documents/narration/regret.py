@@ -1,0 +1,222 @@
+"""The regret forms and bounds as statements, for documents to show and tests to re-check.
+
+A fact is None where it has no closed form that is short enough to show.
+"""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symcal.binary.analysis import Analysis
+from symcal.binary.envelope import branches
+from symcal.binary.regret import best_constants, bregman, decisions, inverse_link, psi_transform, training
+from symcal.binary.regret.extrema import Least, constant
+from symcal.binary.regret.tangents import Quantity, closed_cells, closed_form, is_finite
+from symcal.documents.narration.binary.terms import LONGEST_FORMULA, UNIT, number, span
+from symcal.proof.steps import Named, Statement, Step, chain, step
+from symcal.proof.written import Factors, Terms
+from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.algebra.shortest_form import size
+from symcal.reals.algebra.to_sympy import factored_expression
+from symcal.reals.attempts import optional
+from symcal.reals.signs.constants import sign
+from symcal.symbolic.symbols import eta, q, theta
+
+_P = sp.Symbol("p", real=True)
+
+
+def _short(formula: sp.Expr | None) -> sp.Expr | None:
+    return None if formula is None or size(formula) > LONGEST_FORMULA or formula.has(sp.Integral) else formula
+
+
+def _renamed(formula: sp.Expr, old: sp.Symbol, new: sp.Expr) -> sp.Expr:
+    """It keeps its writing, which SymPy's substitution would multiply out."""
+    if formula == old or old == new or not formula.has(old):
+        return new if formula == old else formula
+    parts = (_renamed(part, old, new) for part in formula.args)
+    return formula.func(*parts) if isinstance(formula, sp.Tuple) else formula.func(*parts, evaluate=False)
+
+
+def _exact(value: Bound) -> sp.Expr:
+    return min(constant(value), number(value), key=size)
+
+
+def _probability_symbol(analysis: Analysis) -> sp.Symbol:
+    """For the probability that a prediction stands for. If predictions are distorted probabilities, q is taken."""
+    return q if analysis.loss.prediction == "score" or bregman.is_proper(analysis) else _P
+
+
+def _closed(analysis: Analysis, quantity: Quantity, variable: sp.Symbol) -> sp.Expr | None:
+    return _short(optional(lambda: closed_form(analysis, quantity, variable)))
+
+
+def _defined(role: str, value: sp.Expr | None, variable: sp.Symbol, values: sp.Set = UNIT) -> Statement | None:
+    return None if value is None else chain(Named(role, value, variable), "=", value, where={variable: values})
+
+
+def _interior(analysis: Analysis) -> sp.Set:
+    """Predictions inside the domain of the inverse link, at which its formula needs no limit."""
+    cells = [span(cell.low, cell.high) for cell in inverse_link.readings(analysis).arcs]
+    return sp.Union(*cells, evaluate=False) if len(cells) > 1 else cells[0]
+
+
+def link(analysis: Analysis) -> Step:
+    """The inverse link, and the split into a proper rule and a link."""
+    if not is_finite(analysis) or not inverse_link.readings(analysis).informative:
+        return step("proper", has_canonical=False) if bregman.is_proper(analysis) else step("none")
+    v, p, where = analysis.loss.variable, _probability_symbol(analysis), _interior(analysis)
+    composite = bregman.is_composite(analysis)
+    rule = optional(lambda: bregman.proper_rule(analysis)) if composite else None
+    partials = {} if rule is None else {"rule_pos": _short(rule.pos), "rule_neg": _short(rule.neg)}
+    shown = [(role, _renamed(value, q, p)) for role, value in partials.items() if value is not None]
+    return step(
+        "proper" if bregman.is_proper(analysis) else "composite" if composite else "partial",
+        p=p,
+        inverse=_defined("g_inverse", _short(inverse_link.inverse_link_formula(analysis)), v, where),
+        domain=inverse_link.domain(analysis),
+        link=_defined("g", _short(branches.minimizer_formula(analysis)), eta) if composite else None,
+        partials=tuple(_defined(role, value, p) for role, value in shown) if len(shown) == 2 else (),
+        canonical=_canonical(analysis) if composite else None,
+        has_canonical=composite,
+    )
+
+
+def _canonical(analysis: Analysis) -> Statement | None:
+    value = _closed(analysis, bregman.canonical_link, eta)
+    return None if value is None else chain(Factors(-1, Named("H'", -value, eta)), "=", value)
+
+
+def slopes(analysis: Analysis) -> Step:
+    rows = [
+        step("end", label=end.label, at=number(end.end), wrong=end.wrong, slope=number(end.slope))
+        for end in training.end_slopes(analysis)
+    ]
+    return step("slopes", rows=tuple(rows))
+
+
+def regret(analysis: Analysis) -> Step:
+    if not is_finite(analysis):
+        return step("none")
+    masses = tuple((number(at), number(mass)) for at, mass in bregman.kinks(analysis))
+    proper, p = bregman.is_proper(analysis), _probability_symbol(analysis)
+    if not proper and not inverse_link.readings(analysis).informative:
+        return step("polygon", masses=masses)
+    risk = _short(branches.bayes_risk_formula(analysis))
+    fall, weight = _closed(analysis, bregman.canonical_link, p), _closed(analysis, bregman.weight, eta)
+    named = bregman.named_divergence(analysis)
+    tangents, divergence = tuple[Statement, ...](), None
+    if risk is not None and fall is not None:
+        height, slope = Named("H", _renamed(risk, eta, p), p), Named("H'", -fall, p)
+        tangents = _tangents(analysis, height, slope, p)
+        if (formula := _short(optional(lambda: bregman.divergence_formula(analysis)))) is not None:
+            definition = Terms(height, Factors(slope, Terms(eta, -p)), Factors(-1, Named("H", risk, eta)))
+            value = _renamed(formula, q, p)
+            divergence = chain(Named("D", definition, eta, p), "=", value, where={p: UNIT})
+    return step(
+        "bregman",
+        proper=proper,
+        p=p,
+        risk=_defined("H", risk, eta),
+        tangents=tangents,
+        weight=_weight(risk, weight),
+        masses=masses,
+        divergence=divergence,
+        name=None if named is None else named[0].name,
+        multiple=None if named is None else _exact(named[1]),
+        square=None if proper or risk is None else _square(analysis, risk),
+    )
+
+
+def _tangents(analysis: Analysis, height: Named, slope: Named, p: sp.Symbol) -> tuple[Statement, ...]:
+    partials = [_closed(analysis, lambda span: span.pos, p), _closed(analysis, lambda span: span.neg, p)]
+    lines = Terms(height, Factors(1 - p, slope)), Terms(height, Factors(-1, p, slope))
+    if any(partial is None for partial in partials):
+        return ()
+    return tuple(chain(line, "=", partial, where={p: UNIT}) for line, partial in zip(lines, partials, strict=True))
+
+
+def _weight(risk: sp.Expr | None, weight: sp.Expr | None) -> Statement | None:
+    if weight is None:
+        return None
+    is_smooth = risk is not None and not risk.has(sp.Piecewise, sp.Min, sp.Max, sp.Abs)
+    return chain(Named("w", -sp.diff(risk, eta, 2) if is_smooth else weight, eta), "=", weight)
+
+
+def _square(analysis: Analysis, risk: sp.Expr) -> Statement | None:
+    if (square := bregman.completed_square(analysis)) is None:
+        return None
+    loss, (scale, centre) = analysis.loss, square
+    cost = Named("C", eta * loss.pos + (1 - eta) * loss.neg, eta, loss.variable)
+    completed = Factors(scale, sp.Pow(Terms(loss.variable, Factors(-1, centre)), 2))
+    where = {loss.variable: sp.Interval(loss.low, loss.high)}
+    return chain(Terms(cost, Factors(-1, Named("H", risk, eta))), "=", completed, where=where)
+
+
+def _place(found: Least) -> dict[str, object]:
+    return {"at": number(found.eta), "by_intervals": found.by_intervals}
+
+
+def _surplus(analysis: Analysis, weight: sp.Expr, least: Least) -> Statement | None:
+    """w less its infimum, if its factors show that it is not negative."""
+    cells = closed_cells(analysis, bregman.weight)
+    if cells is None or len(cells) > 1 or not isinstance(least.value, Form) or least.value.rational is None:
+        return None
+    product = factored_expression(cells[0].form - least.value, eta, analysis.field.one * 2 / 3)
+    for factor in sp.Mul.make_args(product):
+        base, exponent = factor.as_base_exp()
+        if not (exponent.is_even or base in (eta, 1 - eta) or (base.is_Rational and base > 0)):
+            return None
+    return chain(Terms(Named("w", weight, eta), -number(least.value)), "=", product, ">=", 0)
+
+
+def pinsker(analysis: Analysis) -> Step:
+    proper = bregman.is_proper(analysis)
+    if (least := best_constants.least_weight(analysis)) is None or not (
+        proper or inverse_link.readings(analysis).informative
+    ):
+        return step("none")
+    p = _probability_symbol(analysis)
+    if not sign(least.value):
+        return step("no_constant", p=p, **_place(least))
+    best, floor = _exact(least.value / 2), _exact(least.value)
+    square = Factors(best, sp.Pow(Terms(eta, -p), 2))
+    weight = _closed(analysis, bregman.weight, eta)
+    formula = _short(optional(lambda: bregman.divergence_formula(analysis)))
+    domain, whole = inverse_link.domain(analysis), sp.Interval(analysis.loss.low, analysis.loss.high)
+    clipped = not proper and domain != whole and bregman.is_composite(analysis) and decisions.clipping_is_safe(analysis)
+    divergence = None if formula is None else Named("D", _renamed(formula, q, p), eta, p)
+    return step(
+        "constant",
+        p=p,
+        proper=proper,
+        constant=best,
+        square=square,
+        bound=None if divergence is None else chain(divergence, ">=", square, where={p: UNIT}),
+        floor=floor,
+        weight=None if weight is None else chain(Named("w", weight, eta), ">=", floor),
+        surplus=None if weight is None else _surplus(analysis, weight, least),
+        is_constant=weight is not None and not weight.free_symbols,
+        everywhere=proper or domain == whole,
+        clipped=clipped,
+        **_place(least),
+    )
+
+
+def transfer(analysis: Analysis) -> Step:
+    if (found := best_constants.transfer(analysis)) is None:
+        return step("not_calibrated")
+    if not sign(found.ratio.value):
+        return step("no_constant", **_place(found.ratio))
+    factor = analysis.field.number(found.ratio.value)
+    best, psi = _exact(factor), _short(optional(lambda: psi_transform.psi_formula(analysis)))
+    minorant = Factors(best, theta**found.power)
+    return step(
+        found.argument,
+        power=found.power,
+        constant=best,
+        scale=_exact(1 / factor),
+        weight=_exact(8 * factor),
+        minorant=minorant,
+        psi=None if psi is None else chain(Named("psi", psi, theta), ">=", minorant),
+        **_place(found.ratio),
+    )

@@ -1,0 +1,209 @@
+"""The plots of a binary derivation: the loss, its conditional risk, the minimizer, the Bayes risk and psi."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import sympy as sp
+from flint import fmpq
+
+from symcal.binary.analysis import Analysis
+from symcal.binary.claims.calibration import likelier
+from symcal.binary.envelope.candidates import Candidate
+from symcal.binary.envelope.lower_envelope import Envelope, Segment, simplest_of
+from symcal.binary.envelope.partition import LABELS
+from symcal.binary.regret.psi_transform import wrong_envelopes
+from symcal.documents.narration.binary import TermWriter
+from symcal.documents.plots.curves import Plot, PlotLine, Stroke, numeric, spread, strokes
+from symcal.documents.plots.drawing import Point
+from symcal.proof.steps import Named, Step, chain, step
+from symcal.reals.enclosures.precision import working_precision
+from symcal.reals.signs.constants import approximately
+from symcal.runtime.deadline import check_time
+from symcal.symbolic.symbols import eta, theta
+
+_SHOWN_PROBABILITIES = (sp.Rational(1, 5), sp.Rational(1, 2), sp.Rational(4, 5))
+_FAR = 1e9
+
+Costs = tuple[float, float, float]
+
+
+def _view(analysis: Analysis, has_route: bool) -> tuple[float, float]:
+    """The predictions worth looking at: a margin around the boundary and every point at which something happens."""
+    low, high = float(analysis.loss.low), float(analysis.loss.high)
+    sites = analysis.route.sites if has_route else analysis.layout.knots
+    marks = [abs(at) for site in sites if math.isfinite(at := approximately(site.at)) and at]
+    reach = max(1.4 * max(marks), min(2.0, 4 * max(marks))) if marks else 3.0
+    return (low if math.isfinite(low) else -reach), (high if math.isfinite(high) else reach)
+
+
+def _bulk(lines: Sequence[PlotLine]) -> tuple[float, float] | None:
+    """A vertical range that leaves out a steep climb or fall, which would flatten all the rest."""
+    steps = [(a[1], b[0] - a[0]) for line in lines for run in line.strokes for a, b in zip(run, run[1:], strict=False)]
+    steps.sort()
+    if not steps:
+        return None
+    total, passed, heights = sum(width for _, width in steps), 0.0, []
+    for height, width in steps:
+        passed += width
+        heights += [height] if 0.1 * total <= passed <= 0.72 * total else []
+    if not heights or (size := heights[-1] - heights[0]) <= 1e-9 * abs(heights[0]):
+        return None
+    low, high = max(steps[0][0], heights[0] - 20 * size), min(steps[-1][0], heights[-1] + 2.5 * size)
+    marked = [y for line in lines for _, y in line.dots]
+    low, high = min([low, *marked]), max([high, *marked])
+    return low - (high - low) / 20, high + (high - low) / 20
+
+
+def _mixed(costs: Sequence[Sequence[Costs]], knots: Sequence[Costs], share: float, label: object) -> PlotLine:
+    """The conditional risk at one probability, with a dot and holes at each jump."""
+
+    def point(entry: Costs) -> Point:
+        return entry[0], _risk(entry, share)
+
+    runs = tuple(run for piece in costs for run in strokes(map(point, piece)))
+    dots, holes = [], []
+    for x, y in map(point, knots):
+        ends = [end for run in runs for end in (run[0], run[-1]) if abs(end[0] - x) < 1e-5 * (run[-1][0] - run[0][0])]
+        if apart := [end for end in ends if math.isfinite(y) and abs(end[1] - y) > 0.01 * (1 + abs(y))]:
+            dots.append((x, y))
+            holes += apart
+    return PlotLine(runs, label, tuple(dots), tuple(holes))
+
+
+def _risk(costs: Costs, share: float) -> float:
+    return sum(weight * cost for weight, cost in zip((share, 1 - share), costs[1:], strict=True) if weight)
+
+
+def of_the_loss(writer: TermWriter, has_route: bool) -> Step:
+    analysis, v = writer.analysis, writer.variable
+    layout, view = analysis.layout, _view(analysis, has_route)
+    costs = []
+    for piece in layout.pieces:
+        check_time()
+        low, high = max(approximately(piece.low), view[0]), min(approximately(piece.high), view[1])
+        pos, neg = (numeric(analysis.shown(getattr(piece, label)), v) for label in LABELS)
+        costs.append([(x, pos(x), neg(x)) for x in spread(low, high, max(8, 72 // len(layout.pieces)))])
+    knots = [
+        (approximately(k.at), approximately(k.line.pos), approximately(k.line.neg)) for k in layout.knots if k.line
+    ]
+    partials = [_mixed(costs, knots, share, Named(label, 0, v)) for share, label in zip((1, 0), LABELS, strict=True)]
+    risks = [_mixed(costs, knots, float(share), chain(eta, "=", share)) for share in _SHOWN_PROBABILITIES]
+    plots = (
+        Plot(v, "loss", tuple(partials), view, _bulk(partials)),
+        Plot(v, Named("C", 0, eta, v), tuple(risks), view, _bulk(risks)),
+    )
+    return step("plots", plots=plots)
+
+
+def _costs(candidate: Candidate, probability: float) -> Costs:
+    check_time()
+    with working_precision(53):
+        position, pos, neg = (float(part.mid()) for part in candidate.line_balls(fmpq(*probability.as_integer_ratio())))
+    return position, pos, neg
+
+
+def _along(segment: Segment, candidate: Candidate) -> list[tuple[float, Costs]]:
+    """Sampled on an open segment, once for all plots."""
+    known = candidate.field.cache("plotted")
+    if (segment, candidate) not in known:
+        low, high = approximately(segment.low), approximately(segment.high)
+        shares = spread(low, high, 20 if candidate.kind == "arc" else 1) if high - low > 1e-6 else []
+        known[segment, candidate] = [(share, _costs(candidate, share)) for share in shares]
+    found: list[tuple[float, Costs]] = known[segment, candidate]
+    return found
+
+
+def _bayes_risk(envelope: Envelope) -> list[Point]:
+    spans = [segment for segment in envelope.segments[1::2] if segment.finite]
+    return [(x, _risk(costs, x)) for segment in spans for x, costs in _along(segment, simplest_of(segment.optimal))]
+
+
+def _joined(runs: Iterable[Stroke]) -> tuple[Stroke, ...]:
+    """Strokes that meet become one, so that their dashes run on."""
+    result: list[Stroke] = []
+    for run in runs:
+        if result and math.dist(result[-1][-1], run[0]) < 1e-4:
+            result[-1] += run
+        else:
+            result.append(run)
+    return tuple(result)
+
+
+def _minimizers(analysis: Analysis) -> tuple[PlotLine, list[Stroke]]:
+    """The graph of the minimizer, and the outline of each block in which all predictions tie."""
+    runs: list[Stroke] = []
+    dots: list[Point] = []
+    blocks: list[Stroke] = []
+    for segment in analysis.envelope.segments:
+        left, right = approximately(segment.low), approximately(segment.high)
+        for candidate in segment.attained:
+            low, high = (max(-_FAR, min(_FAR, approximately(end))) for end in candidate.extent)
+            if candidate.kind in ("straight", "level"):
+                outline = ((left, low), (left, high), (right, high), (right, low))
+                (runs if segment.is_point else blocks).append(outline[:2] if segment.is_point else outline)
+            elif not segment.is_point:
+                runs += strokes((x, costs[0]) for x, costs in _along(segment, candidate))
+            elif len(segment.optimal) > 1 and sum(s.kind in ("straight", "level") for s, _ in candidate.beside) < 2:
+                dots.append((left, approximately(candidate.position(segment.low))))
+    return PlotLine(_joined(runs), dots=tuple(dots)), blocks
+
+
+def of_the_optimum(writer: TermWriter) -> Step:
+    analysis, plots = writer.analysis, []
+    line, blocks = _minimizers(analysis)
+    if any(run[0][0] != run[-1][0] for run in (*line.strokes, *blocks)):
+        low, high = _view(analysis, True)
+        inner = [y for run in line.strokes for x, y in run if 0.04 < x < 0.96 and abs(y) < _FAR] or [low, high]
+        if writer.loss.prediction == "score" and max(inner) > min(inner) and not blocks:
+            low, high = min(inner) - (max(inner) - min(inner)) / 4, max(inner) + (max(inner) - min(inner)) / 4
+        pad = (high - low) / 25
+        graph = replace(line, areas=tuple(blocks))
+        plots.append(Plot(eta, Named("g", 0, eta), (graph,), (0, 1), (low - pad, high + pad)))
+    if risks := strokes(_bayes_risk(analysis.envelope)):
+        plots.append(Plot(eta, Named("H", 0, eta), (PlotLine(risks),), (0, 1), _bulk([PlotLine(risks)])))
+    return step("plots", plots=tuple(plots))
+
+
+def _lower_hull(points: Iterable[Point]) -> Stroke:
+    hull: list[Point] = []
+    for x, y in sorted(points):
+        while len(hull) > 1:
+            (x0, y0), (x1, y1) = hull[-2:]
+            if (y1 - y0) * (x - x0) < (y - y0) * (x1 - x0):
+                break
+            hull.pop()
+        hull.append((x, y))
+    return tuple(hull)
+
+
+def of_psi(writer: TermWriter) -> Step:
+    analysis = writer.analysis
+    best, gaps = analysis.envelope, list[Stroke]()
+    for side, wrong in wrong_envelopes(analysis).items():
+        gap = []
+        for segment in (segment for segment in best.segments[1::2] if likelier(segment) == side):
+            winner = simplest_of(segment.optimal)
+            ends = approximately(segment.low), approximately(segment.high)
+            samples = _along(segment, winner)
+            if winner.kind != "arc" and samples:
+                samples = [(x, samples[0][1]) for x in spread(*ends, 16)]
+            for x, costs in samples:
+                rival = simplest_of(wrong.at(analysis.number(sp.Rational(x))).optimal)
+                gap.append((abs(2 * x - 1), _risk(_costs(rival, x), x) - _risk(costs, x)))
+        gaps += strokes(sorted(gap))
+    hull = _lower_hull([(0.0, 0.0), *(point for gap in gaps for point in gap)])
+    lines = [PlotLine((hull,))]
+    if len(gaps) == 1 and len(hull) < len(gaps[0]) and _rises_above(gaps[0], hull):
+        lines = [PlotLine((hull,), Named("psi", 0, theta)), PlotLine(tuple(gaps), Named("gap", 0, theta))]
+    return step(
+        "plots", plots=(Plot(theta, Named("psi", 0, theta) if len(lines) == 1 else "gap", tuple(lines), (0, 1)),)
+    )
+
+
+def _rises_above(gap: Stroke, hull: Stroke) -> bool:
+    """Whether the difference would show."""
+    for (x0, y0), (x1, y1) in zip(hull, hull[1:], strict=False):
+        if any(x0 < x < x1 and y - y0 - (y1 - y0) * (x - x0) / (x1 - x0) > hull[-1][1] / 200 for x, y in gap):
+            return True
+    return False

@@ -1,0 +1,199 @@
+"""Plots of curves. They illustrate and prove nothing, so floating point is enough."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from symcal.documents.plots.drawing import WHITE, Colour, Drawing, Label, Path, Point
+from symcal.errors import Undecided
+from symcal.proof.written import plain
+
+Stroke = tuple[Point, ...]
+
+# Lines differ in dashes and in darkness as well as in hue, so they can be told apart in grey.
+_STYLES: tuple[tuple[Colour, tuple[float, ...]], ...] = (
+    ((0.05, 0.2, 0.5), ()),
+    ((0.8, 0.35, 0.0), (5, 2.5)),
+    ((0.0, 0.45, 0.3), (1.2, 1.8)),
+    ((0.5, 0.15, 0.5), (6, 2, 1.2, 2)),
+    ((0.55, 0.55, 0.55), ()),
+    ((0.0, 0.0, 0.0), (9, 3)),
+)
+_GRID: Colour = (0.85, 0.85, 0.85)
+_SHADE: Colour = (0.72, 0.78, 0.88)
+_LABEL_SIZE = 9.0
+
+
+@dataclass(frozen=True)
+class PlotLine:
+    """Unbroken strokes, filled `dots`, open `holes` and shaded `areas`. `label` is text or mathematics."""
+
+    strokes: tuple[Stroke, ...]
+    label: Any = None
+    dots: tuple[Point, ...] = ()
+    holes: tuple[Point, ...] = ()
+    areas: tuple[Stroke, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A range that is left out is taken from the lines."""
+
+    x_label: Any
+    y_label: Any
+    lines: tuple[PlotLine, ...]
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = None
+
+
+def numeric(expression: sp.Expr, variable: sp.Symbol) -> Callable[[float], float]:
+    """The formula as a function of a float, which is nan where it has no real value."""
+    formula = plain(sp.sympify(expression, strict=True))
+    inexact = {n: sp.Float(float(n)) for n in formula.atoms() if n.is_number and not (n.is_Number or n.is_NumberSymbol)}
+    rough = {"quad": partial(mpmath.quad, maxdegree=2)}
+    compiled = sp.lambdify(variable, formula.xreplace(inexact), [rough, "mpmath"], dummify=True, docstring_limit=0)
+
+    def value(x: float) -> float:
+        try:
+            return float(compiled(mpmath.mpf(x)))
+        except (ArithmeticError, TypeError, ValueError):
+            return math.nan
+
+    return value
+
+
+def strokes(points: Iterable[Point]) -> tuple[Stroke, ...]:
+    """The runs of finite points."""
+    runs: list[list[Point]] = [[]]
+    for point in points:
+        if all(map(math.isfinite, point)):
+            runs[-1].append(point)
+        else:
+            runs.append([])
+    return tuple(tuple(run) for run in runs if len(run) > 1)
+
+
+def spread(low: float, high: float, count: int = 48) -> list[float]:
+    """Points strictly inside an interval, crowded towards its ends, where curves are steepest."""
+    shares = [1e-7, *((1 - math.cos(math.pi * step / count)) / 2 for step in range(1, count)), 1 - 1e-7]
+    return [low + (high - low) * share for share in shares]
+
+
+def sample(
+    function: Callable[[float], Any], low: float, high: float, breaks: Iterable[float] = (), count: int = 48
+) -> tuple[Stroke, ...]:
+    """The graph of a function, with the pen lifted at each break and wherever there is no value."""
+
+    def value(x: float) -> float:
+        try:
+            return float(function(x))
+        except (ArithmeticError, TypeError, ValueError, Undecided):
+            return math.nan
+
+    cuts = [low, *sorted({x for x in breaks if low < x < high}), high]
+    return tuple(run for a, b in pairwise(cuts) for run in strokes((x, value(x)) for x in spread(a, b, count)))
+
+
+def _extent(values: Sequence[float], margin: float) -> tuple[float, float]:
+    low, high = min(values, default=0.0), max(values, default=1.0)
+    pad = (high - low) * margin if high - low > 1e-9 * max(abs(low), abs(high), 1e-200) else max(abs(low), 1.0) / 2
+    return low - pad, high + pad
+
+
+def _ticks(low: float, high: float) -> list[tuple[float, sp.Expr]]:
+    unit = sp.Integer(10) ** math.floor(math.log10((high - low) / 5))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if (high - low) / float(unit * factor) <= 5.5)
+    multiples = range(math.ceil(low / float(step) - 1e-4), math.floor(high / float(step) + 1e-4) + 1)
+    return [(float(step * multiple), sp.Float(step * multiple, 12)) for multiple in multiples]
+
+
+def _clipped(stroke: Stroke, box: tuple[Point, Point]) -> Iterator[Stroke]:
+    """The parts of a stroke inside a box, given as its range on each axis."""
+    run: list[Point] = []
+    for start, end in pairwise(stroke):
+        enter, leave = 0.0, 1.0
+        for a, b, (low, high) in zip(start, end, box, strict=True):
+            if a != b:
+                first, second = sorted(((low - a) / (b - a), (high - a) / (b - a)))
+                enter, leave = max(enter, first), min(leave, second)
+            elif not low <= a <= high:
+                leave = -1.0
+        if enter <= leave:
+            ends = [(start[0] + s * (end[0] - start[0]), start[1] + s * (end[1] - start[1])) for s in (enter, leave)]
+            run += ends[bool(run) :]
+        if leave < 1 and run:
+            yield tuple(run)
+            run = []
+    if run:
+        yield tuple(run)
+
+
+def _thinned(points: Sequence[Point]) -> Stroke:
+    """Without the points that lie within a tenth of a pt of the line through their neighbours."""
+    (x0, y0), (x1, y1) = points[0], points[-1]
+    length = math.hypot(x1 - x0, y1 - y0)
+    offsets = [
+        abs((x1 - x0) * (y - y0) - (y1 - y0) * (x - x0)) / length if length else math.hypot(x - x0, y - y0)
+        for x, y in points
+    ]
+    if max(offsets) < 0.1:
+        return points[0], points[-1]
+    farthest = offsets.index(max(offsets))
+    return _thinned(points[: farthest + 1]) + _thinned(points[farthest:])[1:]
+
+
+def dot(centre: Point, colour: Colour, fill: Colour) -> Path:
+    angles = [math.pi * step / 6 for step in range(12)]
+    return Path(tuple((centre[0] + 2 * math.cos(a), centre[1] + 2 * math.sin(a)) for a in angles), colour, fill=fill)
+
+
+def draw(plot: Plot, width: float, measure: Callable[[Any], float]) -> Drawing:
+    """Axes, curves and a legend above them. `measure` gives the width of a label in em."""
+    points = [point for line in plot.lines for run in (*line.strokes, line.dots, line.holes) for point in run]
+    x_range = plot.x_range or _extent([x for x, _ in points], 0)
+    y_range = plot.y_range or _extent([y for _, y in points], 0.06)
+    y_ticks = _ticks(*y_range)
+    left = 8 + _LABEL_SIZE * max(2.0, *(measure(text) for _, text in y_ticks))
+    right, bottom = width - 10, 26.0
+    top = bottom + min(0.5 * width, 112)
+
+    def place(point: Point) -> Point:
+        x, y = ((value - low) / (high - low) for value, (low, high) in zip(point, (x_range, y_range), strict=True))
+        return left + x * (right - left), bottom + y * (top - bottom)
+
+    paths, labels = [], [Label(((left + right) / 2, 0), plot.x_label, "b"), Label((2, top + 10), plot.y_label, "l")]
+    for value, text in _ticks(*x_range):
+        x = place((value, 0))[0]
+        paths.append(Path(((x, bottom), (x, top)), _GRID, 0.3))
+        labels.append(Label((x, bottom - 4), text, "t"))
+    for value, text in y_ticks:
+        y = place((0, value))[1]
+        paths.append(Path(((left, y), (right, y)), _GRID, 0.3))
+        labels.append(Label((left - 3, y), text, "r"))
+    paths.append(Path(((left, top), (left, bottom), (right, bottom))))
+    x, y = max(left, 12 + _LABEL_SIZE * measure(plot.y_label)), top + 10
+    for position, line in enumerate(plot.lines):
+        colour, dash = _STYLES[position % len(_STYLES)]
+        for area in line.areas:
+            corners = (place((x, max(y_range[0], min(y_range[1], y)))) for x, y in area)
+            paths.insert(0, Path(tuple(corners), None, fill=_SHADE))
+        for stroke in line.strokes:
+            for run in _clipped(stroke, (x_range, y_range)):
+                paths.append(Path(_thinned(list(map(place, run))), colour, 1.1, dash))
+        for centres, fill in ((line.holes, WHITE), (line.dots, colour)):
+            inside = [p for p in map(place, centres) if left - 1 < p[0] < right + 1 and bottom - 1 < p[1] < top + 1]
+            paths += [dot(centre, colour, fill) for centre in inside]
+        if line.label is not None:
+            length = 23 + _LABEL_SIZE * measure(line.label)
+            if x + length > width:
+                x, y = left, y + 13
+            paths.append(Path(((x, y), (x + 14, y)), colour, 1.1, dash))
+            labels.append(Label((x + 16, y), line.label, "l"))
+            x += length
+    return Drawing(width, round(y + 8), tuple(paths), tuple(labels))

@@ -1,0 +1,1 @@
+"""What the rest is about: losses, verdicts and the catalog."""

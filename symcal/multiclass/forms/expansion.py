@@ -1,0 +1,153 @@
+"""A loss written out at a fixed number of classes: one formula for each label."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import sympy as sp
+
+from symcal.errors import InputError, Undecided
+from symcal.model.vector_loss import Entry, K, MaxOver, Over, SumOver, VectorLoss, y
+from symcal.reals import limit
+from symcal.runtime.deadline import check_time
+from symcal.symbolic.rewriting import extreme, rebuilt, substituted
+
+Domain = Literal["scores", "zero sum", "simplex"]
+Vector = tuple[sp.Expr, ...]
+
+MAX_CLASSES = 24
+
+
+def domain_of(loss: VectorLoss) -> Domain:
+    if loss.prediction == "probability":
+        return "simplex"
+    return "zero sum" if loss.sum_to_zero else "scores"
+
+
+def entries(letter: str, classes: int) -> Vector:
+    return tuple(sp.Symbol(f"{letter}_{k}", real=True) for k in range(1, classes + 1))
+
+
+def require_at_most(classes: int, most: int, procedure: str) -> None:
+    if classes > most:
+        raise Undecided(f"{procedure} is limited to K <= {most}, and here K = {classes}")
+
+
+@dataclass(frozen=True)
+class ExpandedLoss:
+    """`losses[i]` is the loss of label i + 1, in `variables`."""
+
+    domain: Domain
+    variables: Vector
+    losses: Vector
+
+    def risk(self, eta: Sequence[sp.Expr]) -> sp.Expr:
+        return sp.Add(*(weight * loss for weight, loss in zip(eta, self.losses, strict=True) if weight != 0))
+
+    def risk_at(self, eta: Sequence[sp.Expr], point: Sequence[sp.Expr]) -> sp.Expr:
+        pairs = zip(eta, self.losses, strict=True)
+        return sp.Add(*(weight * self.value(loss, point) for weight, loss in pairs if weight != 0))
+
+    def at(self, formula: sp.Expr, point: Sequence[sp.Expr]) -> sp.Expr:
+        return substituted(formula, dict(zip(self.variables, map(sp.S, point), strict=True)))
+
+    def value(self, formula: sp.Expr, point: Sequence[sp.Expr]) -> sp.Expr:
+        """Where a formula has no value on the edge of the simplex, it takes its limit from the centre."""
+        direct = self.at(formula, point)
+        if self.domain != "simplex" or not direct.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            return direct
+        share = sp.Symbol("t", real=True)
+        inward = [(1 - share) * entry + share / len(point) for entry in point]
+        return limit(self.at(formula, inward), share, sp.S.Zero, 1)
+
+    def permuted(self, formula: sp.Expr, order: Sequence[int]) -> sp.Expr:
+        return self.at(formula, [self.variables[new] for new in order])
+
+    def swapped(self, formula: sp.Expr, first: int, second: int) -> sp.Expr:
+        one, other = self.variables[first], self.variables[second]
+        return substituted(formula, {one: other, other: one})
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether the formulas show that renaming the classes changes nothing."""
+        count = len(self.losses)
+        generators = ([1, 0, *range(2, count)], [*range(1, count), 0])
+        return all(
+            same(self.permuted(self.losses[label], order), self.losses[order[label]])
+            for order in generators
+            for label in range(count)
+        )
+
+    def as_formula(self) -> sp.Expr:
+        named = {variable: Entry(k) for k, variable in enumerate(self.variables, 1)}
+        rows = [(substituted(loss, named), sp.Eq(y, label)) for label, loss in enumerate(self.losses, 1)]
+        return sp.Piecewise(*rows[:-1], (rows[-1][0], True))
+
+
+def same(first: sp.Expr, second: sp.Expr) -> bool:
+    """True only if the two are identical after multiplying out."""
+    check_time()
+    return bool(first == second or sp.expand_mul(first - second) == 0)
+
+
+def expand(loss: VectorLoss, classes: int) -> ExpandedLoss:
+    require_at_most(classes, MAX_CLASSES, "writing the loss out class by class")
+    variables = entries("p" if loss.prediction == "probability" else "s", classes)
+    known: dict[tuple[sp.Basic, frozenset[tuple[sp.Symbol, sp.Expr]]], sp.Basic] = {}
+
+    def written(node: sp.Basic, indices: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
+        if not node.args:
+            return indices.get(node, node)
+        free = node.free_symbols
+        key = node, frozenset(item for item in indices.items() if item[0] in free)
+        if key not in known:
+            check_time()
+            known[key] = rewritten(node, indices)
+        return known[key]
+
+    def rewritten(node: sp.Basic, indices: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
+        if isinstance(node, Entry):
+            place = written(node.args[0], indices)
+            if not (place.is_Integer and 1 <= place <= classes):
+                raise InputError(f"the loss uses class {place}, but the classes are 1 to {classes}")
+            return variables[int(place) - 1]
+        if isinstance(node, Over):
+            body, bound, condition = node.args
+            scopes = [indices | {bound: sp.Integer(k)} for k in range(1, classes + 1)]
+            guarded = [(scope, written(condition, scope)) for scope in scopes]
+            terms = [(written(body, scope), guard) for scope, guard in guarded if guard != sp.false]
+            if isinstance(node, SumOver):
+                return sp.Add(*(sp.Piecewise(term, (0, True)) for term in terms))
+            if not terms:
+                raise InputError(f"with {classes} classes, a max or min in the loss runs over no class")
+            if any(guard != sp.true for _, guard in terms):
+                raise Undecided("a max or min over classes that are chosen by their scores is not supported")
+            return extreme(sp.Max if isinstance(node, MaxOver) else sp.Min, [term for term, _ in terms])
+        if isinstance(node, sp.Piecewise):
+            # A branch that is not taken may name a class that does not exist.
+            rows = []
+            for value, condition in node.args:
+                guard = written(condition, indices)
+                if guard != sp.false:
+                    rows.append((written(value, indices), guard))
+                if guard == sp.true:
+                    break
+            return sp.Piecewise(*rows) if rows else sp.nan
+        return rebuilt(node, [written(part, indices) for part in node.args])
+
+    labels = range(1, classes + 1)
+    losses = tuple(written(loss.formula, {y: sp.Integer(label), K: sp.Integer(classes)}) for label in labels)
+    return ExpandedLoss(domain_of(loss), variables, losses)
+
+
+def top_classes(vector: Sequence[sp.Expr]) -> list[int]:
+    """The places of the largest entries of a rational vector."""
+    largest = max(vector)
+    return [place for place, entry in enumerate(vector) if entry == largest]
+
+
+def wrong_on_top(eta: Sequence[sp.Expr], prediction: Sequence[sp.Expr]) -> int | None:
+    """The least likely class with a top entry, unless it is a likeliest class."""
+    worst = min(top_classes(prediction), key=lambda place: eta[place])
+    return worst if eta[worst] < max(eta) else None

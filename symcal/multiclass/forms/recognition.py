@@ -1,0 +1,317 @@
+"""Recognising the families of losses that have a theorem, from how a formula is built."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from symcal.convex.affine import affine, dot
+from symcal.multiclass.forms.expansion import Domain, ExpandedLoss, Vector, same
+from symcal.multiclass.forms.scalar_hypotheses import STEPPED, Shape
+from symcal.multiclass.forms.symmetric_form import (
+    OTHER,
+    OWN,
+    RIVAL,
+    Rest,
+    at_other,
+    for_two,
+    normalized,
+    split_factor,
+    summed,
+    terms_of,
+)
+from symcal.reals import sign_of
+from symcal.runtime.deadline import check_time
+from symcal.symbolic.symbols import q, t
+
+TOTALS = {"scores": None, "zero sum": sp.S.Zero, "simplex": sp.S.One}
+ENTRY, NORMALIZER = sp.Dummy(positive=True), sp.Dummy(positive=True)
+
+
+@dataclass(frozen=True)
+class Separable:
+    """`constant + f(v_y) + sum_k h(v_k)`, which is also `constant + pos(v_y) + sum_{k != y} h(v_k)`."""
+
+    own: sp.Expr
+    other: sp.Expr
+    constant: sp.Expr
+    domain: Domain
+
+    @property
+    def x(self) -> sp.Symbol:
+        return q if self.domain == "simplex" else t
+
+    def shape(self, formula: sp.Expr) -> Shape:
+        return Shape(formula, q, 0, 1) if self.domain == "simplex" else Shape(formula, t, -sp.oo, sp.oo)
+
+    @cached_property
+    def pos(self) -> Shape:
+        return self.shape(self.own)
+
+    @cached_property
+    def h(self) -> Shape:
+        return self.shape(self.other)
+
+    @cached_property
+    def f(self) -> Shape:
+        difference = self.own - self.other
+        return self.shape(min(difference, sp.expand(difference), key=sp.count_ops))
+
+    @property
+    def regular(self) -> bool:
+        """Continuous and bounded below, so that on the closed simplex every infimum is reached."""
+        return self.ends_are_limits and all(part.continuous and part.bounded_below for part in (self.pos, self.h))
+
+    @property
+    def ends_are_limits(self) -> bool:
+        return self.pos.ends_are_limits and self.h.ends_are_limits
+
+    def share(self, weight: sp.Expr) -> sp.Expr:
+        """What one entry adds to the risk, if its class has this probability."""
+        return weight * self.own + (1 - weight) * self.other
+
+    def share_at(self, weight: sp.Expr, entry: sp.Expr) -> sp.Expr:
+        parts = ((weight, self.pos), (1 - weight, self.h))
+        return sp.Add(*(factor * part.at(entry) for factor, part in parts if factor != 0))
+
+    def risk_at(self, eta: Vector, point: Vector) -> sp.Expr:
+        pairs = list(zip(eta, point, strict=True))
+        return self.constant + sp.Add(*(pairs.count(pair) * self.share_at(*pair) for pair in set(pairs)))
+
+
+def separable(form: sp.Expr, size: sp.Expr, domain: Domain) -> Separable | None:
+    found = _separated(form, size, domain)
+    if found is None and size == 2 and domain != "scores":
+        return _separated(for_two(form, TOTALS[domain] - OWN), size, domain)
+    return found
+
+
+def _separated(form: sp.Expr, size: sp.Expr, domain: Domain) -> Separable | None:
+    if form.has(RIVAL):
+        return None
+    own = other = constant = sp.S.Zero
+    for term in terms_of(normalized(form, size, TOTALS[domain]), OWN):
+        sums = [factor for factor in sp.Mul.make_args(term) if factor.has(Rest)]
+        if not sums:
+            own, constant = (own + term, constant) if term.has(OWN) else (own, constant + term)
+        elif len(sums) == 1 and isinstance(sums[0], Rest) and not term.has(OWN) and not sums[0].args[0].has(Rest):
+            other += term.xreplace({sums[0]: sums[0].args[0]})
+        else:
+            return None
+    x = q if domain == "simplex" else t
+    return Separable(own.xreplace({OWN: x}), other.xreplace({OTHER: x}), constant, domain)
+
+
+def _of_difference(formula: sp.Expr, second: sp.Symbol) -> sp.Expr | None:
+    """phi, if the formula is phi(OWN - second)."""
+    balanced = formula.replace(lambda node: node.is_Relational, lambda node: node.func(node.lhs - node.rhs, 0))
+    shifted = balanced.xreplace({OWN: t + second})
+    for attempt in (sp.S, sp.expand_mul, lambda part: sp.powsimp(sp.expand(part)), _without_shift_in_extremes):
+        if not (phi := attempt(shifted)).has(second):
+            return phi
+    return None
+
+
+def _without_shift_in_extremes(formula: sp.Expr) -> sp.Expr:
+    def pulled(node: sp.Expr) -> sp.Expr:
+        shift = node.args[0].as_independent(OTHER, RIVAL, as_Add=True)[1]
+        return shift + node.func(*(sp.expand_mul(part - shift) for part in node.args))
+
+    return sp.expand_mul(formula.replace(lambda node: isinstance(node, sp.Max | sp.Min), pulled))
+
+
+@dataclass(frozen=True)
+class Pairwise:
+    """`outer(sum_{k != y} phi(s_y - s_k))`, both as functions of t."""
+
+    phi: Shape
+    outer: sp.Expr
+
+
+def pairwise(form: sp.Expr) -> Pairwise | None:
+    sums = list(form.atoms(Rest))
+    if not sums or form.has(RIVAL) or any(rest.args[0].has(Rest) for rest in sums):
+        return None
+    marks = [sp.Dummy(real=True) for _ in sums]
+    outer = form.xreplace(dict(zip(sums, marks, strict=True)))
+    if outer.has(OWN, *STEPPED):
+        return None
+    if linear := affine(outer, tuple(marks)):
+        inner, outer = dot(linear[:-1], [rest.args[0] for rest in sums]), t + linear[-1]
+    elif len(sums) == 1:
+        inner, outer = sums[0].args[0], outer.xreplace({marks[0]: t})
+    else:
+        return None
+    phi = _of_difference(inner, OTHER)
+    return None if phi is None else Pairwise(Shape(phi, t, -sp.oo, sp.oo), outer)
+
+
+def max_margin(form: sp.Expr) -> Shape | None:
+    """phi, if the loss is `phi(s_y - max_{k != y} s_k)`."""
+    phi = None if form.has(Rest) or not form.has(RIVAL) else _of_difference(form, RIVAL)
+    return None if phi is None else Shape(phi, t, -sp.oo, sp.oo)
+
+
+def exponent_scale(formula: sp.Expr, variable: sp.Symbol) -> sp.Expr | None:
+    """The least c > 0 for which the formula has a part exp(c*variable + ...)."""
+    rates = set()
+    for power in formula.atoms(sp.exp):
+        for term in terms_of(power.args[0], variable):
+            rate, moving = split_factor(term, variable)
+            if moving == variable and not rate.has(OWN, OTHER, RIVAL, Rest):
+                rates.add(rate)
+    return min((rate for rate in rates if sign_of(rate) > 0), key=sp.default_sort_key, default=None)
+
+
+@dataclass(frozen=True)
+class ThroughSoftmax:
+    """The loss is `form` at p = softmax(scale*s), plus `penalty` at t = log(sum(exp(scale*s)))."""
+
+    scale: sp.Expr
+    form: sp.Expr
+    penalty: sp.Expr
+
+
+def through_softmax(form: sp.Expr, size: sp.Expr) -> ThroughSoftmax | None:
+    """Put exp(c*s_k) = Z*p_k with sum(p) = 1, and see whether the normalizer Z drops out."""
+    own, other, mass = (sp.Dummy(positive=True) for _ in range(3))
+    shift = sp.Dummy(real=True)
+    form = form.xreplace({sp.Max(OWN, RIVAL): shift})
+    scale = None if form.has(RIVAL) else exponent_scale(form, OTHER)
+    if scale is None:
+        return None
+    logits = {OWN: (sp.log(own) + sp.log(mass)) / scale, OTHER: (sp.log(other) + sp.log(mass)) / scale}
+
+    def converted(node: sp.Basic) -> sp.Basic:
+        check_time()
+        if not node.args:
+            return logits.get(node, node)
+        parts = [converted(part) for part in node.args]
+        if isinstance(node, Rest):
+            term = sp.expand_power_exp(parts[0]).xreplace({other: OTHER, own: OWN})
+            return summed(term, size, sp.S.One).xreplace({OWN: own})
+        if isinstance(node, sp.exp):
+            return sp.expand_power_exp(sp.exp(sp.expand_mul(parts[0])))
+        if isinstance(node, sp.log):
+            return sp.expand_log(sp.log(sp.factor_terms(sp.together(parts[0]))))
+        result = node.func(*parts)
+        if result.is_Add and result.has(mass, shift):
+            result = sp.expand_mul(result)
+            return result if result.has(sp.log(mass)) else sp.factor_terms(result)
+        return result
+
+    result = converted(form)
+    if result.has(mass, shift):
+        result = sp.expand(result)
+    rest, penalty = result.as_independent(mass, as_Add=True)
+    if result.has(shift) or penalty.has(own, Rest):
+        return None
+    return ThroughSoftmax(scale, rest.xreplace({own: OWN}), penalty.xreplace({mass: sp.exp(t)}))
+
+
+@dataclass(frozen=True)
+class PowerNorm:
+    """`constant - factor * p_y**above / sum(p**power)**below`, with `power` and `factor * above` positive."""
+
+    constant: sp.Expr
+    factor: sp.Expr
+    power: sp.Expr
+    above: sp.Expr
+    below: sp.Expr
+
+
+def with_normalizer(form: sp.Expr, size: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """The power r > 0 and the loss in ENTRY = p_y and NORMALIZER = sum(p**r), if it depends on nothing else."""
+    form = normalized(form, size, sp.S.One)
+    sums = list(form.atoms(Rest))
+    if len(sums) != 1 or form.has(RIVAL, *STEPPED):
+        return None
+    base, power = sums[0].args[0].as_base_exp()
+    if base != OTHER or power == 1 or power.has(OWN, OTHER) or sign_of(power) <= 0:
+        return None
+    written = form.xreplace({sums[0]: NORMALIZER - at_other(sums[0].args[0], OWN)})
+    return power, sp.expand(written.xreplace({OWN: ENTRY}))
+
+
+def power_norm(form: sp.Expr, size: sp.Expr) -> PowerNorm | None:
+    found = with_normalizer(form, size)
+    if found is None:
+        return None
+    (power, written), own, total = found, ENTRY, NORMALIZER
+    constant, moving = written.as_independent(own, total, as_Add=True)
+    if moving == 0:
+        return None
+    above, below = (sp.cancel(sp.powsimp(sp.expand(part * sp.diff(moving, part) / moving))) for part in (own, total))
+    factor = -moving.xreplace({own: sp.S.One, total: sp.S.One})
+    if sp.Tuple(above, below).has(own, total) or below == 0 or sign_of(factor * above) <= 0:
+        return None
+    return PowerNorm(constant, factor, power, above, -below)
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """The loss of label y is `weights[y]` times that of `base`, plus `constants[y]`."""
+
+    weights: Vector
+    constants: Vector
+    base: ExpandedLoss
+
+
+def weighted(table: ExpandedLoss) -> Weighted | None:
+    def coefficients(formula: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+        found: dict[sp.Expr, sp.Expr] = {}
+        for term in terms_of(formula, *table.variables):
+            factor, moving = term.as_independent(*table.variables, as_Add=False)
+            found[moving] = found.get(moving, sp.S.Zero) + factor
+        return found
+
+    rows = [coefficients(table.swapped(loss, 0, label)) for label, loss in enumerate(table.losses)]
+    constants = tuple(row.pop(sp.S.One, sp.S.Zero) for row in rows)
+    reference = next((row for row in rows if row), None)
+    if reference is None or any(row and row.keys() != reference.keys() for row in rows):
+        return None
+    lead = min(reference, key=sp.default_sort_key)
+    weights = tuple(row.get(lead, sp.S.Zero) / reference[lead] for row in rows)
+    if not all(same(row[part], w * reference[part]) for row, w in zip(rows, weights, strict=True) for part in row):
+        return None
+    first = sp.Add(*(factor * part for part, factor in reference.items()))
+    base = ExpandedLoss(
+        table.domain, table.variables, tuple(table.swapped(first, 0, label) for label in range(len(rows)))
+    )
+    return Weighted(weights, constants, base) if base.symmetric else None
+
+
+@dataclass(frozen=True)
+class Logits:
+    """`weights[y] * CE(y, scale*s + log(masses)) + constants[y]`, with CE the softmax cross-entropy."""
+
+    scale: sp.Expr
+    weights: Vector
+    masses: Vector
+    constants: Vector
+
+
+def logits(table: ExpandedLoss) -> Logits | None:
+    scale = exponent_scale(sp.Tuple(*table.losses), table.variables[0])
+    if scale is None or scale.has(*table.variables) or sp.Tuple(*table.losses).has(*STEPPED):
+        return None
+    powers = [sp.Dummy(positive=True) for _ in table.variables]
+    substitution = {variable: sp.log(power) / scale for variable, power in zip(table.variables, powers, strict=True)}
+    rows: list[tuple[sp.Expr, Vector, sp.Expr]] = []
+    for loss, own in zip(table.losses, powers, strict=True):
+        written = loss.xreplace(substitution).replace(sp.exp, lambda part: sp.exp(sp.expand_mul(part)))
+        written = sp.expand(written.replace(sp.log, lambda part: sp.log(sp.together(sp.expand(part)))))
+        sums = [part for part in written.atoms(sp.log) if part.args[0].is_Add and part.has(*powers)]
+        if len(sums) != 1:
+            return None
+        weight, total = written.coeff(sums[0]), sums[0].args[0]
+        masses = [sp.diff(total, power) for power in powers]
+        constant = sp.expand(written - weight * (sums[0] - sp.log(own)))
+        if sp.Tuple(weight, constant, *masses).has(*powers) or total.xreplace(dict.fromkeys(powers, 0)) != 0:
+            return None
+        if any(sign_of(number) <= 0 for number in (weight, *masses)):
+            return None
+        relative = tuple(sp.powsimp(mass / masses[-1]) for mass in masses)
+        rows.append((weight, relative, constant + weight * sp.log(masses[len(rows)])))
+    weights, all_masses, constants = zip(*rows, strict=True)
+    return Logits(scale, weights, all_masses[0], constants) if len(set(all_masses)) == 1 else None

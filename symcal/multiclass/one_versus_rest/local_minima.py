@@ -1,0 +1,177 @@
+"""The cheapest error when (M) fails, by trying each way of seating the classes in local minima.
+
+In a cheapest error, the classes tied with the wrong one sit at a local minimum of the risk for their mean probability,
+and each other class at a lower local minimum of its own. For K <= 3 every seating is tried. For more classes only the
+likeliest and the wrong class are seated, which gives a lower bound that may or may not be reached.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from flint import arb, fmpq
+
+from symcal.binary.envelope.candidates import Candidate
+from symcal.binary.envelope.lower_envelope import Envelope
+from symcal.multiclass.one_versus_rest.bracketing import BITS, Risks, bracket
+from symcal.reals.signs.constants import compare, enclosure
+from symcal.runtime.deadline import check_time
+
+# For every K at once, this many other classes share what is left.
+MANY = 10**6
+QUICK_ROUNDS = 20
+
+Point = tuple[fmpq, fmpq]
+
+
+class Linear(NamedTuple):
+    """x*a + y*b + z, where a and b are the probabilities of the likeliest and the wrong class."""
+
+    x: fmpq
+    y: fmpq
+    z: fmpq
+
+    def at(self, point: Point) -> fmpq:
+        return self.x * point[0] + self.y * point[1] + self.z
+
+
+def _sum(*terms: tuple[int | fmpq, Linear]) -> Linear:
+    return Linear(*(sum((weight * form[k] for weight, form in terms), fmpq(0)) for k in range(3)))
+
+
+A, B, ONE = (Linear(*(fmpq(int(k == place)) for k in range(3))) for place in range(3))
+REST = _sum((1, ONE), (-1, A), (-1, B))
+
+
+def _clipped(polygon: Sequence[Point], *conditions: Linear) -> tuple[Point, ...]:
+    """The part on which no condition is negative."""
+    for condition in conditions:
+        kept = []
+        for start, end in zip(polygon, [*polygon[1:], *polygon[:1]], strict=True):
+            here, there = condition.at(start), condition.at(end)
+            if here >= 0:
+                kept.append(start)
+            if here * there < 0:
+                share = here / (here - there)
+                kept.append((start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])))
+        polygon = [point for place, point in enumerate(kept) if point not in kept[:place]]
+    return tuple(polygon)
+
+
+@dataclass(frozen=True)
+class Seat:
+    """Classes that share one prediction."""
+
+    well: Candidate
+    members: tuple[Linear, ...]
+
+    @property
+    def mean(self) -> Linear:
+        return _sum(*((fmpq(1, len(self.members)), member) for member in self.members))
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """A seating, with the wrong class's seat first, on a polygon of (a, b). `others` classes are not seated."""
+
+    risks: Risks
+    seats: tuple[Seat, ...]
+    polygon: tuple[Point, ...]
+    others: int
+
+    def _span(self, form: Linear) -> Point:
+        values = [form.at(point) for point in self.polygon]
+        return min(values), max(values)
+
+    def _costly(self) -> list[Seat]:
+        """Leaves out a class that sits alone, at a prediction that is optimal throughout."""
+
+        def is_free(seat: Seat) -> bool:
+            low, high = map(self.risks.field.number, self._span(seat.mean))
+            met = [s for s in self.risks.envelope.segments[1::2] if compare(s.low, high) < 0 < compare(s.high, low)]
+            return len(seat.members) == 1 and bool(met) and all(seat.well in segment.optimal for segment in met)
+
+        return [seat for seat in self.seats if not is_free(seat)]
+
+    def _cost(self, seats: list[Seat], point: Point, *, exactly: bool) -> arb:
+        cost = arb(0)
+        for seat in seats:
+            cost += self.risks.risk(seat.mean.at(point), None, seat.well) * len(seat.members)
+            for member in seat.members:
+                low, high = self._span(member)
+                cost -= self.risks.risk(member.at(point), None if exactly else (low + high) / 2)
+        return cost
+
+    def _cost_of_others(self, point: Point) -> arb:
+        """They are made equal, and stay at or below the wrong class."""
+        if not self.others:
+            return arb(0)
+        top, mean, rest = self.seats[0].well, self.seats[0].mean.at(point), REST.at(point) / self.others
+        lowest = self.risks.envelope.at(self.risks.field.number(rest)).optimal[0]
+        if lowest.place < top.place or (lowest is top and (top.kind != "arc" or (rest <= mean) == top.rising)):
+            return arb(0)
+        return (self.risks.risk(rest, mean, top) - self.risks.risk(rest)) * self.others
+
+    def bounds(self) -> tuple[arb, list[arb]]:
+        seats = self._costly()
+        first, *floors = (self._cost(seats, point, exactly=False) for point in self.polygon)
+        for floor in floors:
+            first = first.min(floor)
+        return first, [self._cost(seats, point, exactly=True) + self._cost_of_others(point) for point in self.polygon]
+
+    def halves(self) -> Iterator[Assignment]:
+        spans = [(self._span(member), member) for seat in self._costly() or self.seats for member in seat.members]
+        (low, high), widest = max(spans, key=lambda item: item[0][1] - item[0][0])
+        for side in (1, -1):
+            yield replace(self, polygon=_clipped(self.polygon, _sum((side, widest), (-side * (low + high) / 2, ONE))))
+
+
+def _conditions(seats: tuple[Seat, ...]) -> Iterator[Linear]:
+    top = seats[0]
+    for seat in seats:
+        yield _sum((1, seat.mean), (-enclosure(seat.well.window.low, BITS)[0], ONE))
+        yield _sum((-1, seat.mean), (enclosure(seat.well.window.high, BITS)[1], ONE))
+        if seat is not top and seat.well is top.well:
+            side = 1 if top.well.rising else -1
+            yield _sum((side, top.mean), (-side, seat.mean))
+
+
+def arrangements(
+    risks: Risks, eps: fmpq, classes: int | None, inversions: Sequence[tuple[Candidate, Candidate]] | None = None
+) -> Iterator[Assignment]:
+    """All of them, or only those that use one of the `inversions`."""
+    zero, one = fmpq(0), fmpq(1)
+    pairs = _clipped([(zero, zero), (one, zero), (zero, one)], _sum((1, A), (-1, B), (-eps, ONE)))
+    if classes is not None:
+        pairs = _clipped(pairs, _sum((classes - 1, A), (1, B), (-1, ONE)))
+    members, others = ((A, REST), 0) if classes == 3 else ((A,), MANY if classes is None else classes - 2)
+    wells = risks.envelope.candidates
+    for top in wells:
+        lower = [well for well in wells if well.place < top.place or (well is top and top.kind == "arc")]
+        for places in product([None, *lower], repeat=len(members)):
+            check_time()
+            if inversions is None or any((well, top) in inversions for well in places):
+                tied = (member for member, well in zip(members, places, strict=True) if well is None)
+                alone = (Seat(well, (member,)) for member, well in zip(members, places, strict=True) if well)
+                seats = (Seat(top, (B, *tied)), *alone)
+                if polygon := _clipped(pairs, *_conditions(seats)):
+                    yield Assignment(risks, seats, polygon, others)
+
+
+def is_dearer(risks: Risks, well: Candidate, cost: fmpq) -> bool:
+    """True only if the classes in this local minimum always have at least that excess risk, whatever K is."""
+    seats, zero = (Seat(well, (B,)),), fmpq(0)
+    segment = _clipped([(zero, zero), (zero, fmpq(1))], *_conditions(seats))
+    return bool(bracket([Assignment(risks, seats, segment, 0)], cost, QUICK_ROUNDS)[0] >= cost)
+
+
+def rises_below_half(envelope: Envelope) -> bool:
+    """Whether the highest optimal prediction never falls up to eta = 1/2. Then the cost of every pool is reached."""
+    half = envelope.segments[0].low.field.one / 2
+    highest = [(segment, segment.optimal[-1]) for segment in envelope.segments if compare(segment.high, half) <= 0]
+    return all(best.kind != "arc" or best.rising for _, best in highest) and all(
+        before.place <= after.place for (_, before), (_, after) in pairwise(highest)
+    )

@@ -1,0 +1,1 @@
+"""Decision procedures and searches that need no particular form."""

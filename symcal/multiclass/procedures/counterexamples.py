@@ -1,0 +1,216 @@
+"""The search for exact counterexamples to calibration, for losses that no theorem decides.
+
+Floats and rounding choose where to look. A witness counts only with a proof: a strict error, a tie or an escape.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+import sympy as sp
+
+from symcal.convex import certified_minimum
+from symcal.convex.affine import affine
+from symcal.convex.curvature import shown_that
+from symcal.convex.exact_order import compare
+from symcal.convex.linear_programs import fraction
+from symcal.errors import OutOfTime, Undecided
+from symcal.model.verdict import Verdict
+from symcal.multiclass.forms.expansion import Vector, require_at_most, top_classes, wrong_on_top
+from symcal.multiclass.forms.recognition import TOTALS
+from symcal.multiclass.forms.scalar_hypotheses import branch, first_kink
+from symcal.multiclass.problem import Optimum, Problem, exactly, shown, unbounded, witness
+from symcal.multiclass.procedures.exchange import separable_form
+from symcal.multiclass.procedures.lagrange_multiplier import is_optimal, multiplier_at, separable_optimum
+from symcal.multiclass.procedures.piecewise_linear import Arrangement, decreasing
+from symcal.multiclass.procedures.small_fractions import indicators, probabilities, rearranged, rounded, unit
+from symcal.multiclass.procedures.subgradients import Subgradients
+from symcal.proof.steps import step
+from symcal.reals import limit
+from symcal.reals.algebra.to_sympy import rational
+from symcal.symbolic.rewriting import substituted
+from symcal.symbolic.symbols import t
+
+MAX_CLASSES = 6
+_ROUGH = 1e-9
+_MOST_TRIED = 80
+
+
+def _searchable(problem: Problem) -> bool:
+    if problem.concrete:
+        require_at_most(problem.count, MAX_CLASSES, "the search for a counterexample")
+    return problem.concrete
+
+
+def _far_points(problem: Problem, symmetric: bool) -> list[Vector]:
+    """The centres of the faces of the simplex, or directions in which scores run apart."""
+    patterns = list(indicators(problem.count, symmetric))
+    if problem.domain == "simplex":
+        return [tuple(entry / sum(pattern) for entry in pattern) for pattern in patterns]
+    if problem.domain == "zero sum":
+        return [tuple(len(pattern) * entry - sum(pattern) for entry in pattern) for pattern in patterns]
+    signed = [tuple(2 * entry - 1 for entry in pattern) for pattern in patterns]
+    return [*signed, tuple(-entry for entry in patterns[0]), tuple(0 * entry for entry in patterns[0])]
+
+
+def _far_value(problem: Problem, formula: sp.Expr, point: Vector) -> sp.Expr | None:
+    try:
+        if problem.domain == "simplex":
+            return problem.table.value(formula, point)
+        on_ray = problem.table.value(formula, [t * entry for entry in point])
+        return limit(on_ray, t, sp.oo, -1) if on_ray.has(t) else on_ray
+    except OutOfTime:
+        raise
+    except Undecided:
+        return None
+
+
+def escape(problem: Problem) -> Verdict | None:
+    """A label whose loss falls without bound, or reaches its lower bound while another class is on top."""
+    if not _searchable(problem):
+        return None
+    key = "prediction" if problem.domain == "simplex" else "direction"
+    floors = [problem.space.floor(loss) for loss in problem.table.losses]
+    for point in _far_points(problem, problem.symmetric):
+        for label, loss in enumerate(problem.table.losses):
+            eta = unit(label, problem.count)
+            wrong = wrong_on_top(eta, point)
+            value = _far_value(problem, loss, point) if wrong is not None or floors[label] == -sp.oo else None
+            if value == -sp.oo:
+                return unbounded(eta, **{key: point})
+            if value is not None and wrong is not None and compare(value, floors[label]) == 0:
+                reason = f"at eta = {shown(eta)} the {key} {shown(point)} is best, and has class {wrong + 1} on top"
+                proof = step("escape", eta=eta, point=point, wrong=wrong + 1, floor=value, ray=key == "direction")
+                return Verdict(False, reason, witness(eta, wrong, **{key: point}), (proof,))
+    return None
+
+
+def escaping_optimum(problem: Problem, eta: Vector) -> Optimum | None:
+    require_at_most(problem.count, certified_minimum.MAX_CLASSES, "the Bayes risk of a general loss")
+    risk = problem.table.risk(eta)
+    floor = problem.space.floor(risk)
+    ranks = problem.placed(tuple(sp.Integer(sum(bool(other < entry) for other in eta)) for entry in eta))
+    for point in [*([] if problem.domain == "simplex" else [ranks]), *_far_points(problem, symmetric=False)]:
+        value = _far_value(problem, risk, point)
+        if value is not None and (value == -sp.oo or compare(value, floor) == 0):
+            return exactly(value, point if problem.domain == "simplex" and value != -sp.oo else None)
+    return None
+
+
+def _kink_points(problem: Problem) -> Iterator[Vector]:
+    """Points at which as many kinks and ties meet as can, with a tie on top."""
+    kinks, formulas = set(), set(problem.table.losses)
+    for node in sp.Tuple(*formulas).atoms(sp.Max, sp.Min, sp.Abs, sp.Rel):
+        tests = [a - b for a in node.args for b in node.args] if len(node.args) > 1 else node.args
+        for form in (affine(test, problem.table.variables) for test in tests):
+            if form and all(entry.is_Rational for entry in form):
+                kinks.add(tuple(map(fraction, form)))
+    # A margin against the largest other score has its kinks where each single margin has.
+    for formula in formulas:
+        while (kink := first_kink(formula)) is not None:
+            form = affine(kink[1], problem.table.variables)
+            if form and all(entry.is_Rational for entry in form):
+                kinks.add(tuple(map(fraction, form)))
+            formula = substituted(formula, {kink[0]: branch(kink[0], 1)})
+    if problem.symmetric:
+        kinks = {(*order, row[-1]) for row in kinks for order in rearranged(row[:-1])}
+    for vertex in Arrangement(list(kinks), problem.chart).vertices():
+        if not problem.symmetric or (decreasing(vertex) and vertex[0] == vertex[1]):
+            yield tuple(map(rational, vertex))
+
+
+def _tie(eta: Vector, slopes: Subgradients) -> Verdict | None:
+    point = slopes.point
+    wrong = wrong_on_top(eta, point)
+    if wrong is None or min(eta) < 0 or not slopes.optimal_at(eta):
+        return None
+    reason = f"at eta = {shown(eta)} the prediction {shown(point)} is optimal and has class {wrong + 1} on top"
+    gradients = slopes.certificate(eta)
+    proof = step(
+        "subgradient", eta=eta, prediction=point, wrong=wrong + 1, gradients=gradients, edge=bool(slopes.normals)
+    )
+    return Verdict(False, reason, witness(eta, wrong, point), (proof,))
+
+
+def tie_at_a_kink(problem: Problem) -> Verdict | None:
+    """Choose the point first; the probabilities at which it is optimal are then a linear program."""
+    if not _searchable(problem) or not problem.convex:
+        return None
+    for point in islice(_kink_points(problem), 12):
+        slopes = Subgradients(problem, point)
+        pairs = [(top, other) for top in top_classes(point) for other in range(problem.count) if other != top]
+        suggestions = next(filter(None, (slopes.suggested(*pair) for pair in pairs)), [])
+        for eta in [*probabilities(problem.count, problem.symmetric)[:12], *suggestions] if suggestions else []:
+            if (verdict := _tie(eta, slopes)) is not None:
+                return verdict
+    return None
+
+
+def _strict_error(problem: Problem, eta: Vector, best: Optimum, bound: sp.Expr, convex: bool) -> Verdict | None:
+    """A simple prediction that beats the lower bound over all those with the likeliest class on top."""
+    for digits in (0, 1, 2, 3, 4, 6, 8, 10, 12):
+        decimals = [sp.Rational(round(entry * 10**digits), 10**digits) for entry in best.prediction or ()]
+        if (total := TOTALS[problem.domain]) is not None:
+            decimals[decimals.index(max(decimals))] += total - sum(decimals)
+        point = tuple(decimals)
+        risk, wrong = problem.table.risk_at(eta, point), wrong_on_top(eta, point)
+        if wrong is not None and compare(risk, bound) < 0:
+            reason = (
+                f"at eta = {shown(eta)} the prediction {shown(point)} has class {wrong + 1} on top, "
+                "and beats every prediction that has the likeliest class there"
+            )
+            proof = step(
+                "strict_error", eta=eta, prediction=point, wrong=wrong + 1, risk=risk, bound=bound, convex=convex
+            )
+            return Verdict(False, reason, witness(eta, wrong, point), (proof,))
+    return None
+
+
+def _nearly_wrong(eta: Vector, point: Vector) -> bool:
+    leader = eta.index(max(eta))
+    return any(entry > point[leader] - 1e-6 for place, entry in enumerate(point) if place != leader)
+
+
+def convex_search(problem: Problem) -> Verdict | None:
+    if not _searchable(problem) or not problem.convex:
+        return None
+    variables = problem.table.variables
+    etas = probabilities(problem.count, problem.symmetric)
+    for eta in etas[:: 1 + len(etas) // _MOST_TRIED]:
+        risk, leader = problem.table.risk(eta), variables[eta.index(max(eta))]
+        best = certified_minimum.minimum(risk, problem.chart, tolerance=_ROUGH)
+        if best.prediction is None or not _nearly_wrong(eta, best.prediction):
+            continue
+        leads = [leader - other for other in variables if other != leader]
+        bound = certified_minimum.minimum(risk, problem.chart, leads, _ROUGH).low
+        if bound > best.high:
+            verdict = _strict_error(problem, eta, best, bound, convex=True)
+        else:
+            verdict = _tie(eta, Subgradients(problem, rounded(best.prediction, 200, TOTALS[problem.domain])))
+        if verdict is not None:
+            return verdict
+    return None
+
+
+def separable_search(problem: Problem) -> Verdict | None:
+    """The multiplier of a separable loss certifies ties and strict errors without convexity."""
+    loss = problem.separable if problem.domain == "simplex" and _searchable(problem) else None
+    if loss is None or not loss.regular:
+        return None
+    for eta in probabilities(problem.count, symmetric=True):
+        best = separable_optimum(loss, eta)
+        if best.prediction is None or not _nearly_wrong(eta, best.prediction):
+            continue
+        point = rounded(best.prediction, 200, sp.S.One)
+        wrong = wrong_on_top(eta, point)
+        if wrong is not None and shown_that(partial(is_optimal, loss, eta, point)):
+            reason = f"at eta = {shown(eta)} the prediction {shown(point)} is optimal and has class {wrong + 1} on top"
+            proof = step(
+                "multiplier_tie", eta=eta, prediction=point, wrong=wrong + 1, multiplier=multiplier_at(loss, eta, point)
+            )
+            return Verdict(False, reason, witness(eta, wrong, point), (separable_form(loss), proof))
+        bound = separable_optimum(loss, eta, floor=(0, sp.Rational(1, problem.count))).low
+        verdict = _strict_error(problem, eta, best, bound, convex=False)
+        if verdict is not None:
+            return verdict
+    return None

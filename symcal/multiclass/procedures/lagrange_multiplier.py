@@ -1,0 +1,198 @@
+"""The Bayes risk of a separable loss of probabilities, by a Lagrange multiplier.
+
+For every m, the Bayes risk is at least `m + sum_k inf (c_k(q) - m*q)`, where c_k is the share of class k. Floats choose
+m and balls evaluate the bound. It is tight if the shares are convex; otherwise the range of one entry is split in two.
+"""
+
+import heapq
+import math
+from dataclasses import dataclass, replace
+from itertools import count
+
+import sympy as sp
+from flint import arb
+
+from symcal.convex.ball_gradient import BITS, Program, ball, ends
+from symcal.convex.curvature import shown_that
+from symcal.convex.exact_order import compare
+from symcal.errors import Undecided
+from symcal.multiclass.forms.expansion import Vector
+from symcal.multiclass.forms.recognition import Separable
+from symcal.multiclass.forms.scalar_hypotheses import Shape
+from symcal.multiclass.problem import Optimum, exactly
+from symcal.multiclass.procedures.small_fractions import rounded
+from symcal.reals import enclose
+from symcal.reals.enclosures.precision import working_precision
+from symcal.runtime.deadline import check_time
+from symcal.symbolic.symbols import q
+
+MAX_DISTINCT = 100
+_MAX_SPLITS = 300
+
+
+@dataclass(frozen=True)
+class _Arc:
+    """A stretch on which a share is convex, or concave."""
+
+    program: Program
+    convex: bool
+    low: arb
+    high: arb
+    end_values: tuple[arb, arb]
+
+    def lowest(self, multiplier: float) -> tuple[arb, float]:
+        """A lower bound of the share minus multiplier*q, and about where it is least."""
+        from scipy.optimize import brentq
+
+        if not self.convex:
+            first, last = (
+                value - multiplier * end for value, end in zip(self.end_values, (self.low, self.high), strict=True)
+            )
+            return first.min(last), float(self.low if first.mid() < last.mid() else self.high)
+
+        def slope(place: float) -> float:
+            return float(self.program([arb(place)])[1][0] - multiplier)
+
+        start, stop = max(math.nextafter(float(self.low), 2), 1e-40), math.nextafter(float(self.high), -1)
+        if start > stop:
+            raise Undecided("a piece of the loss is too short for the search in floats")
+        if slope(start) >= 0:
+            place, best = start, float(self.low)
+        elif slope(stop) <= 0:
+            place, best = stop, float(self.high)
+        else:
+            # The best entry may be tiny, and the slope there is sensitive to its relative error.
+            def inside(logarithm: float) -> float:
+                return min(max(math.exp(logarithm), start), stop)
+
+            span = math.log(start) - 1e-9, math.log(stop) + 1e-9
+            place = best = inside(brentq(lambda u: slope(inside(u)), *span, xtol=1e-17, rtol=1e-15, disp=False))
+        value, (derivative,) = self.program([arb(place)])
+        first, last = (value + derivative * (end - place) - multiplier * end for end in (self.low, self.high))
+        return first.min(last), best
+
+
+Share = tuple[_Arc, ...]
+
+
+def _arcs(shape: Shape) -> Share:
+    arcs = []
+    for cell in shape.cells(2):
+        if not cell.is_point:
+            program, convex = Program(cell.piece.formula, [q]), cell.sign > 0
+            first, last = (arb(0) if convex else ball(shape.at(end)) for end in (cell.low, cell.high))
+            arcs.append(_Arc(program, convex, ball(cell.low), ball(cell.high), (first, last)))
+    return tuple(arcs)
+
+
+@working_precision(BITS)
+def _halves(share: Share, place: float) -> tuple[Share, Share]:
+    left, right = [], []
+    for arc in share:
+        if arc.low < place - 1e-14 and arc.high > place + 1e-14:
+            value = arc.program([arb(place)])[0]
+            left.append(replace(arc, high=arb(place), end_values=(arc.end_values[0], value)))
+            right.append(replace(arc, low=arb(place), end_values=(value, arc.end_values[1])))
+        else:
+            (left if float(arc.low + arc.high) < 2 * place else right).append(arc)
+    return tuple(left), tuple(right)
+
+
+@working_precision(BITS)
+def _relaxed(shares: list[Share], multiplier: float) -> tuple[arb, list[float]]:
+    check_time()
+    solved = {}
+    for share in shares:
+        if id(share) not in solved:
+            options = [arc.lowest(multiplier) for arc in share]
+            if not all(bound.is_finite() for bound, _ in options):
+                raise Undecided("the risk could not be evaluated in interval arithmetic")
+            solved[id(share)] = (
+                min(bound.lower() for bound, _ in options),
+                min(options, key=lambda pair: pair[0].mid())[1],
+            )
+    return sum((solved[id(share)][0] for share in shares), arb(multiplier)), [solved[id(share)][1] for share in shares]
+
+
+def _solve(shares: list[Share]) -> tuple[sp.Rational, list[float], int]:
+    """The best bound, a prediction that nearly meets it, and the entry whose best value jumps most."""
+    from scipy.optimize import brentq
+
+    def excess(multiplier: float) -> float:
+        return math.fsum(_relaxed(shares, multiplier)[1]) - 1
+
+    reach = next((4.0**power for power in range(25) if excess(-(4.0**power)) <= 0 <= excess(4.0**power)), None)
+    best = 0.0 if reach is None else brentq(excess, -reach, reach, xtol=1e-17, rtol=1e-15, maxiter=300, disp=False)
+    margin = 1e-14 * (abs(best) + 0.1)
+    point, above = (_relaxed(shares, best + side * margin)[1] for side in (-1, 1))
+    jumps = [high - low for low, high in zip(point, above, strict=True)]
+    jumping = max(range(len(jumps)), key=lambda place: jumps[place])
+    missing = 1 - math.fsum(point)
+    for place in sorted(range(len(jumps)), key=lambda place: -jumps[place]):
+        added = max(min(missing, jumps[place]), 0)
+        point[place], missing, jumping = point[place] + added, missing - added, place if added > 1e-12 else jumping
+    return ends(_relaxed(shares, best)[0])[0], point, jumping
+
+
+def _on_simplex(point: list[float]) -> Vector:
+    entries = [sp.Integer(round(entry * 2**100)) for entry in point]
+    total = sum(entries)
+    return tuple(entry / total for entry in entries)
+
+
+def separable_optimum(loss: Separable, eta: Vector, floor: tuple[int, sp.Expr] | None = None) -> Optimum:
+    """With a `floor`, only the predictions that give that class about that much or more count."""
+    if len(set(eta)) > MAX_DISTINCT:
+        raise Undecided(f"the Bayes risk of this loss is limited to {MAX_DISTINCT} different probabilities")
+    shapes = {weight: loss.shape(loss.share(weight)) for weight in set(eta)}
+    arcs = {weight: _arcs(shape) for weight, shape in shapes.items()}
+    root = [arcs[weight] for weight in eta]
+    if floor is not None:
+        root[floor[0]] = _halves(root[floor[0]], float(enclose(floor[1])[0]) - 1e-9)[1]
+    constant, order = ends(ball(loss.constant))[0], count()
+    best, prediction = sp.oo, tuple(eta)
+    waiting: list[tuple[sp.Rational, int, list[Share], int, float]] = []
+    fresh = [root]
+    for _ in range(_MAX_SPLITS):
+        for shares in fresh:
+            if all(shares) and not (sum(s[0].low for s in shares) > 1 or sum(s[-1].high for s in shares) < 1):
+                bound, point, jumping = _solve(shares)
+                heapq.heappush(waiting, (bound + constant, next(order), shares, jumping, point[jumping]))
+                risk = loss.risk_at(eta, candidate := _on_simplex(point))
+                if risk != sp.oo and (upper := ends(ball(risk))[1]) < best:
+                    best, prediction = upper, candidate
+        low, _, shares, jumping, place = heapq.heappop(waiting)
+        if best != sp.oo and best - low < max(1e-13 * abs(best), 1e-17):
+            break
+        if len(shares[jumping]) > 1:
+            # Part the arcs before cutting any: a jump from one to another would survive a cut inside either.
+            joints = [float(arc.high) for arc in shares[jumping][:-1]]
+            place = joints[len(joints) // 2]
+        fresh = [[*shares[:jumping], half, *shares[jumping + 1 :]] for half in _halves(shares[jumping], place)]
+        if not all(shares[jumping] for shares in fresh):
+            break
+    simple = rounded(prediction, 2000, sp.S.One)
+    close = floor is None and all(abs(one - other) < 1e-11 for one, other in zip(simple, prediction, strict=True))
+    if close and shown_that(lambda: is_optimal(loss, eta, simple)):
+        return exactly(loss.risk_at(eta, simple), simple)
+    return Optimum(low, best, prediction)
+
+
+def multiplier_at(loss: Separable, eta: Vector, point: Vector) -> sp.Expr:
+    """The slope from the left of the share of the largest entry, or its chord at a vertex."""
+    entry = max(point)
+    share = loss.shape(loss.share(eta[point.index(entry)])).on(sp.S.Zero, entry)
+    if entry == 1 and not share.curved(1):
+        return share.at_high - share.at_low
+    return share.end(share.pieces[-1], 1, 1)
+
+
+def is_optimal(loss: Separable, eta: Vector, point: Vector) -> bool:
+    """True only if one multiplier makes every entry of the point minimize its own share."""
+    multiplier = multiplier_at(loss, eta, point)
+    if multiplier.has(sp.oo, -sp.oo, sp.nan):
+        return False
+    tilted = [
+        (loss.shape(loss.share(weight) - multiplier * q), entry) for weight, entry in set(zip(eta, point, strict=True))
+    ]
+    return all(compare(shape.infimum, shape.at(entry)) == 0 for shape, entry in tilted)

@@ -1,0 +1,83 @@
+"""Quadratic losses of scores, whose minimizer is a rational function of eta."""
+
+from itertools import permutations
+
+import sympy as sp
+from sympy.polys.matrices import DomainMatrix
+
+from symcal.convex.curvature import degree
+from symcal.convex.linear_programs import squares
+from symcal.model.verdict import Verdict
+from symcal.multiclass.forms.expansion import Vector, entries, require_at_most
+from symcal.multiclass.problem import Optimum, Problem, exactly
+from symcal.proof.steps import step
+from symcal.runtime.deadline import check_time
+
+MAX_CLASSES = 6
+_MAX_POLYA_POWER = 6
+
+
+def _normal_equations(problem: Problem, risk: sp.Expr) -> tuple[sp.Matrix, sp.Matrix]:
+    free = problem.chart.free
+    gradient = sp.Matrix([sp.expand(problem.chart.pulled(risk))]).jacobian(free).T
+    return gradient.jacobian(free), -gradient.xreplace(dict.fromkeys(free, sp.S.Zero))
+
+
+def _is_quadratic(problem: Problem) -> bool:
+    if problem.domain == "simplex" or not problem.concrete:
+        return False
+    return all(degree(loss, problem.table.variables) == 2 for loss in problem.table.losses)
+
+
+def _definite(matrix: sp.Matrix) -> bool:
+    return len(squares(matrix) or ()) == int(matrix.rows)
+
+
+def quadratic_test(problem: Problem) -> Verdict | None:
+    """Calibrated if s_i - s_j is (eta_i - eta_j) times a ratio of polynomials with positive coefficients."""
+    if not _is_quadratic(problem):
+        return None
+    require_at_most(problem.count, MAX_CLASSES, "solving a quadratic loss for all eta")
+    if not all(_definite(_normal_equations(problem, loss)[0]) for loss in problem.table.losses):
+        return None
+    eta = entries("eta", problem.count)
+    matrix, right = _normal_equations(problem, problem.table.risk(eta))
+    if not all(number.is_Rational for entry in (*matrix, *right) for number in sp.Poly(entry, *eta).coeffs()):
+        return None
+    ring = sp.QQ[eta]
+    numerators, denominator = (
+        DomainMatrix.from_Matrix(matrix).convert_to(ring).solve_den(DomainMatrix.from_Matrix(right).convert_to(ring))
+    )
+    below = sp.Poly(ring.to_sympy(denominator), *eta)
+    sign = sp.sign(below(*[1] * len(eta)))
+    scores = problem.chart.basis * numerators.to_Matrix() * sign
+    total, factors = sp.Poly(sp.Add(*eta), *eta), []
+    for first, second in [(0, 1)] if problem.symmetric else permutations(range(len(eta)), 2):
+        check_time()
+        factor, remainder = sp.div(
+            sp.Poly(scores[first] - scores[second], *eta), sp.Poly(eta[first] - eta[second], *eta)
+        )
+        # Multiplying by the sum of eta, which is 1, can clear negative coefficients (Polya).
+        powers = (power for power in range(_MAX_POLYA_POWER) if min((factor * total**power).coeffs()) > 0)
+        power = next(powers, None)
+        if not remainder.is_zero or power is None or factor(*(int(part == eta[first]) for part in eta)) <= 0:
+            return None
+        ratio = sp.factor((factor * total**power).as_expr()) / sp.factor(sign * (below * total**power).as_expr())
+        factors.append((first + 1, second + 1, ratio))
+    reason = "the risk is a positive definite quadratic, and its minimizer orders the classes as eta does"
+    return Verdict(
+        True, reason, steps=(step("quadratic_scores", eta=eta, factors=tuple(factors), symmetric=problem.symmetric),)
+    )
+
+
+def quadratic_optimum(problem: Problem, eta: Vector) -> Optimum | None:
+    if not _is_quadratic(problem):
+        return None
+    matrix, right = _normal_equations(problem, problem.table.risk(eta))
+    if not all(entry.is_Rational for entry in (*matrix, *right)):
+        return None
+    solution = matrix.LUsolve(right) if _definite(matrix) else matrix.pinv() * right
+    if squares(matrix) is None or matrix * solution != right:
+        return exactly(-sp.oo)
+    scores = problem.chart.point(list(solution))
+    return exactly(problem.table.risk_at(eta, scores), scores)

@@ -1,0 +1,1 @@
+"""Problems that another problem answers."""

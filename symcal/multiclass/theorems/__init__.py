@@ -1,0 +1,1 @@
+"""Theorems about one form of loss, each with its hypotheses."""

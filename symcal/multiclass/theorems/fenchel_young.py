@@ -1,0 +1,95 @@
+"""Fenchel-Young losses `F*(s) - s_y` whose F is quadratic, however the conjugate F* was written out.
+
+The other Fenchel-Young losses with a formula reduce to softmax (entropy), to one-versus-rest (no constraint on p), or
+to a piecewise-linear loss (polyhedral F).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import sympy as sp
+
+from symcal.convex.affine import affine
+from symcal.convex.linear_programs import in_cone
+from symcal.model.verdict import Verdict
+from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most, same
+from symcal.multiclass.forms.scalar_hypotheses import STEPPED, branch, first_kink
+from symcal.multiclass.problem import Optimum, Problem, exactly, padded
+from symcal.multiclass.procedures.small_fractions import unit
+from symcal.proof.steps import step
+from symcal.runtime.deadline import check_time
+from symcal.symbolic.rewriting import substituted
+
+MAX_CLASSES = 8
+
+
+@dataclass(frozen=True)
+class QuadraticConjugate:
+    """The loss is `constant + factor*(F*(s) - s_y)` with `F(p) = strength*|p|**2/2` on the simplex."""
+
+    factor: sp.Expr
+    strength: sp.Expr
+    constant: sp.Expr
+
+
+def _pieces(formula: sp.Expr, walls: list[Vector], variables: Vector) -> Iterator[sp.Expr]:
+    """The formulas that apply on the polyhedron where all the affine walls are >= 0."""
+    check_time()
+    kink = first_kink(formula)
+    test = None if kink is None else affine(kink[1], variables)
+    if kink is None or test is None:
+        yield formula
+        return
+    sides = {sign: tuple(sign * entry for entry in test) for sign in (1, -1)}
+    implied = next((sign for sign, side in sides.items() if in_cone(walls, side)), None)
+    for sign in sides if implied is None else [implied]:
+        narrower = [*walls, sides[sign]] if implied is None else walls
+        yield from _pieces(substituted(formula, {kink[0]: branch(kink[0], sign)}), narrower, variables)
+
+
+def quadratic_conjugate(table: ExpandedLoss) -> QuadraticConjugate | None:
+    scores, count = table.variables, len(table.variables)
+    difference = affine(sp.expand_mul(table.losses[1] - table.losses[0]), scores)
+    if difference is None or not (difference[0].is_Rational and difference[0] > 0) or not table.symmetric:
+        return None
+    factor = difference[0]
+    conjugate = table.losses[0] / factor + scores[0]
+    if conjugate.has(*STEPPED) or not same(table.losses[1] / factor + scores[1], conjugate):
+        return None
+    # Near equal scores every class is in the support, which gives the one candidate for the strength.
+    small = sp.Rational(1, 10**6)
+    rise = table.value(conjugate, padded((small, -small), count)) - table.value(conjugate, padded((), count))
+    if not (rise.is_Rational and rise > 0):
+        return None
+    require_at_most(count, MAX_CLASSES, "recognising a Fenchel-Young loss")
+    strength, constants = small**2 / rise, set()
+    for support in range(1, count + 1):
+        threshold = (sp.Add(*scores[:support]) - strength) / support
+        order = pairwise([*scores[:support], threshold, *scores[support:]])
+        walls = [unit(count, count + 1), *(affine(higher - lower, scores) or () for higher, lower in order)]
+        value = threshold + sp.Add(*((score - threshold) ** 2 for score in scores[:support])) / (2 * strength)
+        constants |= {sp.expand(piece - value) for piece in _pieces(conjugate, walls, scores)}
+        if len(constants) > 1 or sp.Tuple(*constants).has(*scores):
+            return None
+    return QuadraticConjugate(factor, strength, factor * constants.pop())
+
+
+def recognised(problem: Problem) -> QuadraticConjugate | None:
+    return quadratic_conjugate(problem.table) if problem.concrete and problem.domain != "simplex" else None
+
+
+def fenchel_young(problem: Problem) -> Verdict | None:
+    loss = problem.once(recognised)
+    if loss is None:
+        return None
+    reason = "it is the Fenchel-Young loss of a multiple of the squared norm, which is symmetric and strictly convex"
+    return Verdict(True, reason, steps=(step("fenchel_young", **vars(loss)),))
+
+
+def fenchel_young_optimum(problem: Problem, eta: Vector) -> Optimum | None:
+    loss = problem.once(recognised)
+    if loss is None:
+        return None
+    risk = loss.constant - loss.factor * loss.strength * sp.Add(*(entry**2 for entry in eta)) / 2
+    return exactly(risk, problem.placed(tuple(loss.strength * entry for entry in eta)))

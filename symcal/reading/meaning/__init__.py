@@ -1,0 +1,1 @@
+"""From a formula tree to a loss."""

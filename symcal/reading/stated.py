@@ -1,0 +1,162 @@
+"""What each kind of source states: a name, a text, an expression, a function or a loss."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+
+from symcal.errors import InputError
+from symcal.model import catalog
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss
+from symcal.reading import size_limits
+from symcal.reading.meaning.evaluation import mirrored, substitute
+from symcal.reading.options import ReadOptions, checked_params, checked_prediction
+from symcal.reading.parameters import check_all_used
+from symcal.reading.syntax.from_sympy import from_sympy
+from symcal.reading.syntax.statement import StatedText, read_statement
+from symcal.reading.syntax.tree import ONE, Node, name
+from symcal.reading.syntax.vocabulary import LABELS
+from symcal.symbolic.symbols import exact
+
+_LOOKS_LIKE_NAME = re.compile(r"(?=.*[^\W\d_]{3})[^\W\d_]{2}[^\W_]*(?:[-_ ]+(?:[^\W\d_]{2}[^\W_]*|\d+))*")
+_LOOKS_LIKE_FILE = re.compile(r"[\w./\\:~-]+\.(?:py|tex|txt)(?::.*)?")
+
+
+@dataclass(frozen=True)
+class Stated:
+    """`options` holds what the source adds to them. `is_whole` marks a loss that can lend either of its halves."""
+
+    statement: StatedText
+    options: ReadOptions
+    name: str | None = None
+    is_whole: bool = False
+
+
+def is_function(source: object) -> bool:
+    return callable(source) and not isinstance(source, sp.Basic)
+
+
+def stated(source: object, options: ReadOptions, macros: str) -> Stated:
+    if isinstance(source, Loss | VectorLoss):
+        return _from_loss(source, options)
+    if isinstance(source, str):
+        size_limits.check_length(source)
+        entry = catalog.find(source)
+        return _from_catalog(entry, options) if entry else Stated(_from_text(source, options, macros), options)
+    if isinstance(source, sp.Lambda):
+        return Stated(StatedText(from_sympy(source.expr), head=tuple(each.name for each in source.variables)), options)
+    if isinstance(source, sp.Expr | sp.logic.boolalg.Boolean) and not source.is_Matrix:
+        return Stated(StatedText(from_sympy(source)), options)
+    if isinstance(source, int | float | Fraction):
+        return Stated(StatedText(from_sympy(exact(source, "a constant loss"))), options)
+    raise InputError(
+        f"a loss is a catalog name, a formula as text, a SymPy expression or a function, not {type(source).__name__}"
+    )
+
+
+def traced(function: Any, options: ReadOptions, label: str | None, params: Mapping[Any, object]) -> Stated:
+    from symcal.reading.code import trace
+    from symcal.reading.code.arguments import bind
+    from symcal.reading.code.keywords import keywords
+
+    loss = trace(
+        function,
+        prediction=options.prediction,
+        labels=None if options.negative_label is None else (options.negative_label, 1),
+        label=label,
+        params=params,
+        scores=options.scores,
+        classes=options.classes,
+    )
+    result = _from_loss(loss, options)
+    if isinstance(loss, VectorLoss):
+        return result
+    # A function without a label is one partial loss, like a formula without one.
+    has_label = bind(function, label, keywords(params).sampled()).label is not None
+    statement = replace(result.statement, neg=from_sympy(loss.neg) if has_label else None)
+    return replace(result, statement=statement, is_whole=has_label)
+
+
+def negative_half(statement: StatedText) -> StatedText:
+    if statement.neg is not None:
+        return replace(statement, formula=statement.neg, neg=None)
+    (variable,) = statement.head
+    mirror = ONE - name(variable) if variable == "q" else -name(variable)
+    return replace(statement, formula=statement.formula.replace({variable: mirror}))
+
+
+def _from_text(text: str, options: ReadOptions, macros: str) -> StatedText:
+    words = text.strip()
+    if len(words) < 200 and _LOOKS_LIKE_FILE.fullmatch(words):
+        raise InputError(f"{words} looks like a file, and a text is only ever read as a formula or a catalog name")
+    if (
+        len(words) < 60
+        and _LOOKS_LIKE_NAME.fullmatch(words)
+        and options.params.keys().isdisjoint(re.split("[- ]+", words))
+    ):
+        close = catalog.suggestions(words)
+        if close or not re.match(r"(log|exp|ln|import|from|return) ", words):
+            hint = f"did you mean {' or '.join(close)}?" if close else "`symcal list` shows the catalog"
+            raise InputError(f"unknown loss {words!r}; {hint}")
+    return read_statement(text, options.params, macros)
+
+
+def _from_catalog(entry: catalog.CatalogEntry, options: ReadOptions) -> Stated:
+    if options.prediction not in (None, entry.prediction):
+        raise InputError(f"{entry.name} is a loss of a {entry.prediction}, not of a {options.prediction}")
+    defaults = checked_params(entry.defaults)
+    head = () if entry.kind == "multiclass" else ("q",) if entry.kind == "rule" else ("t",)
+    check_all_used(options.params.keys() & {"t", "q", "s", "p", "y"}, defaults)
+    kept = [f"{key} = {value}" for key, value in entry.defaults.items() if key not in options.params]
+    statement = StatedText(
+        read_statement(entry.formula, defaults).formula,
+        read_statement(entry.neg, defaults).formula if entry.neg else None,
+        head=head,
+        values={key: from_sympy(value) for key, value in defaults.items()},
+        notes=(f"Default parameters: {', '.join(kept)}.",) if kept else (),
+    )
+    sum_to_zero = options.sum_to_zero or entry.sum_to_zero
+    options = replace(options, prediction=checked_prediction(entry.prediction), sum_to_zero=sum_to_zero)
+    return Stated(statement, options, entry.name, is_whole=True)
+
+
+def _from_loss(loss: Loss | VectorLoss, options: ReadOptions) -> Stated:
+    """A loss as a statement, so that the options can change it."""
+    if options.prediction not in (None, loss.prediction):
+        raise InputError(f"this is a loss of a {loss.prediction}, not of a {options.prediction}")
+    formulas = [loss.formula] if isinstance(loss, VectorLoss) else [loss.pos, loss.neg]
+    free = {each.symbol.name: each.range for each in loss.parameters if any(part.has(each.symbol) for part in formulas)}
+    options = replace(options, prediction=loss.prediction, params={**free, **options.params})
+    if isinstance(loss, VectorLoss):
+        sum_to_zero = loss.sum_to_zero or options.sum_to_zero
+        options = replace(options, classes=loss.classes or options.classes, sum_to_zero=sum_to_zero)
+        return Stated(StatedText(from_sympy(loss.formula), notes=loss.notes), options, loss.name)
+    is_mirrored = substitute(loss.neg, {}) == mirrored(loss.pos, loss.prediction)
+    neg = None if is_mirrored else from_sympy(loss.neg)
+    statement = StatedText(from_sympy(loss.pos), neg, head=(loss.variable.name,), notes=loss.notes)
+    return Stated(statement, replace(options, scores=options.scores or (loss.low, loss.high)), loss.name, is_whole=True)
+
+
+def is_multiclass(statement: StatedText) -> bool:
+    nodes = list(statement.formula.walk())
+    if any(node.op in ("at", "entry") or node.op.endswith("_over") or _is_vector_norm(node) for node in nodes):
+        return True
+    has_complement = any(node.op == "add" and node.names and node.names <= LABELS for node in nodes)
+    return not has_complement and any(map(_sums_one_hot, nodes))
+
+
+def _sums_one_hot(node: Node) -> bool:
+    """In `sum(y*log(p))` the label is a one-hot vector: a binary label would leave the negative class with no loss."""
+    if node.op != "sum" or node.args[0].op != "mul":
+        return False
+    labels = [part for part in node.args[0].walk() if part.op == "name" and part.value in LABELS]
+    is_factor = len(labels) == 1 and any(factor is labels[0] for factor in node.args[0].args)
+    return is_factor and any(part.op == "log" for part in node.walk())
+
+
+def _is_vector_norm(node: Node) -> bool:
+    return node.op == "norm" and any(part.op == "one_hot" for part in node.walk())

@@ -1,0 +1,64 @@
+"""The parse tree, and the state that is carried while it is turned into a formula."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from symcal.errors import InputError
+from symcal.reading.syntax.tokens import Source, Token
+from symcal.reading.syntax.tree import Node, name
+
+# A lark tree or a token. Which of them stands where is fixed by the grammar.
+Syntax = Any
+
+
+@dataclass
+class Context:
+    """`known` names have a meaning already, `functions` are defined in the text, and `indices` are now bound."""
+
+    rules: Mapping[str, Callable[["Context", Syntax], Node]]
+    source: Source
+    known: Collection[str] = ()
+    functions: Collection[str] = ()
+    has_label_entry: bool = False
+    indices: list[str] = field(default_factory=list)
+    example_indices: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def lower(self, tree: Syntax) -> Node:
+        return self.rules[kind(tree)](self, tree)
+
+    def signed_name(self, base: str, spellings: tuple[str, ...]) -> Node | None:
+        """The parameter that `gamma_+` or `gamma_-` stands for, if one was given."""
+        return next((name(f"{base}_{each}") for each in spellings if f"{base}_{each}" in self.known), None)
+
+    def error(self, cause: str, place: Syntax) -> InputError:
+        return self.source.error(cause, first_token(place).start)
+
+    def text(self, first: Syntax, last: Syntax = None) -> str:
+        return self.source.between(first_token(first).start, last_token(first if last is None else last).end)
+
+
+def kind(tree: Syntax) -> str:
+    return str(tree.type if isinstance(tree, Token) else tree.data)
+
+
+def first_token(tree: Syntax) -> Token:
+    while not isinstance(tree, Token):
+        tree = tree.children[0]
+    return tree
+
+
+def last_token(tree: Syntax) -> Token:
+    while not isinstance(tree, Token):
+        tree = tree.children[-1]
+    return tree
+
+
+def items(group: Syntax) -> list[Syntax]:
+    """The children of a tree, without its brackets and commas."""
+    return [child for child in group.children if not isinstance(child, Token)]
+
+
+def leaves(tree: Syntax) -> list[Token]:
+    return [tree] if isinstance(tree, Token) else [leaf for child in tree.children for leaf in leaves(child)]

@@ -1,0 +1,1 @@
+"""Exact formulas: atoms, forms and their normal forms."""

@@ -1,0 +1,1 @@
+"""Limits, expansions, integrals and inverses."""

@@ -1,0 +1,1 @@
+"""Ball and interval arithmetic on forms."""

@@ -1,0 +1,1 @@
+"""The signs of functions and of constants."""

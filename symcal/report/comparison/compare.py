@@ -1,0 +1,177 @@
+"""`symcal.compare`."""
+
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symcal.errors import InputError, Undecided
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import Entry, Over, VectorLoss, y
+from symcal.reading.members import member
+from symcal.reading.options import checked_classes
+from symcal.reals import NotReal, rational_between, sign_of
+from symcal.reals.attempts import optional
+from symcal.reals.case_split import split_ranges
+from symcal.report.analyze import DEFAULT_CLASSES
+from symcal.report.comparison.binary_losses import Matching
+from symcal.report.comparison.pairing import AnyLoss, of_logit, read_both, shared_parameters, slopes, table_of
+from symcal.report.comparison.result import Comparison
+from symcal.report.comparison.vector_losses import VectorMatching
+from symcal.runtime.deadline import checked_seconds, time_limit
+from symcal.wording import comparisons
+
+
+def compare(
+    first: Any,
+    second: Any,
+    *,
+    gradient: bool = False,
+    logits: bool = False,
+    classes: int | str | None = None,
+    timeout: float | None = 10,
+    **read_arguments: Any,
+) -> Comparison:
+    """Whether two losses are equal, equivalent up to a positive scale and a constant for each label, or different.
+
+    Args:
+        first, second: Anything that `read` takes. The other keywords of `read` apply to both.
+        gradient: `second` is meant to be the derivative of `first`.
+        logits: A loss of probabilities is given the sigmoid, or the softmax, of scores.
+        classes: The K at which multiclass losses are compared, or "K" for all.
+        timeout: Seconds, or None for no limit.
+
+    >>> compare("logistic", "log2(1 + exp(-t))").scale
+    1/log(2)
+    """
+    classes, seconds = checked_classes(classes) or classes, checked_seconds(timeout)
+    losses = read_both(first, second, gradient, {**read_arguments, "classes": classes})
+    with time_limit(seconds):
+        return compare_losses(*losses, gradient=gradient, logits=logits, classes=classes)
+
+
+def compare_losses(
+    first: AnyLoss, second: AnyLoss, *, gradient: bool, logits: bool, classes: int | str | None
+) -> Comparison:
+    if logits and "probability" not in (first.prediction, second.prediction):
+        raise InputError("logits applies to a loss of probabilities, and both of these take scores")
+    try:
+        if doubt := first._doubt or second._doubt:
+            raise Undecided(doubt)
+        found = _compared(first, second, gradient, logits, classes)
+    except (Undecided, NotReal) as failure:
+        found = Comparison(None, f"Not decided: {failure}.")
+    except RecursionError:
+        found = Comparison(None, "Not decided: the formulas are nested too deeply.")
+    return replace(found, losses=(first, second))
+
+
+def _compared(first: Any, second: Any, gradient: bool, logits: bool, classes: int | str | None) -> Comparison:
+    if first.prediction != second.prediction and not logits:
+        reason = f"The first takes a {first.prediction} and the second a {second.prediction}."
+        linked = optional(lambda: _compared(first, second, gradient, True, classes).relation)
+        link = "sigmoid" if isinstance(first, Loss) else "softmax"
+        outcome = f"they are {linked}" if linked else "they can be compared"
+        return Comparison("different", f"{reason} Through the {link} {outcome}: add --logits to ask that.")
+    if isinstance(first, VectorLoss):
+        return _vectors(first, second, logits, classes)
+    second = slopes(second) if gradient else second
+    if logits:
+        first, second = of_logit(first, second), of_logit(second, first)
+    if (found := _different_ranges(first, second)) is not None:
+        return found
+    if first.parameters or second.parameters:
+        return _families(first, second, gradient)
+    found = _members(first, second, gradient)
+    if (
+        gradient
+        and found.relation == "different"
+        and optional(lambda: Matching(second, first, True).relation()) == "equal"
+    ):
+        return replace(found, reason=f"{found.reason} The first is the derivative of the second: give the loss first.")
+    return found
+
+
+def _different_ranges(first: Loss, second: Loss) -> Comparison | None:
+    for ends in ((first.low, second.low), (first.high, second.high)):
+        if ends[0] != ends[1] and (order := sign_of(ends[1] - ends[0])):
+            ranges = [comparisons.where("t", sp.Interval(loss.low, loss.high)) for loss in (first, second)]
+            witness = {"prediction": rational_between(*ends[::order])}
+            return Comparison("different", f"The first has {ranges[0]} and the second {ranges[1]}.", witness=witness)
+    return None
+
+
+def _members(first: Loss, second: Loss, gradient: bool) -> Comparison:
+    matching = Matching(first, second, gradient)
+    relation = matching.relation()
+    return matching.difference() if relation == "different" else matching.agreement(relation)
+
+
+def _families(first: Loss, second: Loss, gradient: bool) -> Comparison:
+    """They are different if they are for any value of the parameters."""
+
+    def decide(values: dict[sp.Symbol, sp.Expr]) -> Comparison:
+        matching = Matching(member(first, values), member(second, values), gradient)
+        relation = matching.relation()
+        return Comparison(relation, "") if relation == "different" else matching.agreement(relation)
+
+    cases = split_ranges(shared_parameters(first, second), decide)
+    groups = {
+        name: [case for case in cases if (None if case.result is None else case.result.relation) == name]
+        for name in ("equal", "equivalent", "different", None)
+    }
+    parts = [f"{name} for {comparisons.extent(group)}" for name, group in groups.items() if name and group]
+    if unknown := groups[None]:
+        parts.append(f"not decided for {comparisons.extent(unknown)} ({unknown[0].reason})")
+    extent = f"They are {', and '.join(parts)}."
+    if different := groups["different"]:
+        box = min(different, key=lambda case: any(part.is_point for part in case.box.values())).box
+        values = {symbol: part.sample for symbol, part in box.items()}
+        found = Matching(member(first, values), member(second, values), gradient).difference()
+        witness = {**(found.witness or {}), "parameters": {symbol.name: value for symbol, value in values.items()}}
+        reason = f"{extent} With {comparisons.setting(values)}: {comparisons.continued(found.reason)}"
+        return Comparison("different", reason, witness=witness)
+    if unknown:
+        return Comparison(None, extent)
+    relation = "equivalent" if groups["equivalent"] else "equal"
+    widest = min(groups[relation], key=lambda case: any(part.is_point for part in case.box.values())).result
+    assert widest is not None
+    if all(_is_instance(widest, case.result, {s: p.low for s, p in case.box.items() if p.is_point}) for case in cases):
+        return replace(widest, reason=f"For {comparisons.extent(cases)}: {comparisons.continued(widest.reason)}")
+    return Comparison(widest.relation, extent)
+
+
+def _is_instance(general: Comparison, special: Comparison | None, values: dict[sp.Symbol, sp.Expr]) -> bool:
+    """Whether one formula for the scale and the offsets covers this case too."""
+    assert special is not None
+    pairs = zip((general.scale, *(general.offsets or ())), (special.scale, *(special.offsets or ())), strict=True)
+    return all(sp.expand(sp.S(formula).xreplace(values) - value) == 0 for formula, value in pairs)
+
+
+def _vectors(first: VectorLoss, second: VectorLoss, logits: bool, classes: int | str | None) -> Comparison:
+    fixed = {count for count in (first.classes, second.classes, classes) if isinstance(count, int)}
+    if len(fixed) > 1 or (fixed and classes == "K"):
+        raise InputError(f"the number of classes does not agree: {' and '.join(map(str, {*fixed, classes} - {None}))}")
+    if first.prediction == second.prediction and first.sum_to_zero != second.sum_to_zero:
+        which = "first" if first.sum_to_zero else "second"
+        return Comparison(
+            "different", f"Only the {which} needs scores that sum to zero; --sum-to-zero asks that of both."
+        )
+    parameters = shared_parameters(first, second)
+
+    def at(count: int) -> Comparison:
+        tables = table_of(first, second, count, logits), table_of(second, first, count, logits)
+        return VectorMatching(*tables, parameters).comparison()
+
+    if classes != "K":
+        return at(fixed.pop() if fixed else DEFAULT_CLASSES)
+    for count in (3, 2, 4):
+        if (found := at(count)).relation == "different":
+            return found
+        rest = sp.expand_mul(second.formula - found.scale * first.formula)
+        if first.prediction == second.prediction and not rest.has(Entry, Over, y):
+            if rest == 0 and found.scale == 1:
+                return Comparison("equal", "They are the same formula, for every K.", found.scale)
+            sentence = comparisons.continued(comparisons.affine(found.scale, [rest], ""))
+            return Comparison("equivalent", f"For every K, {sentence}, so they have the same minimizers.", found.scale)
+    raise Undecided("they agree up to scale and constants for K = 2, 3 and 4, but a proof needs one number of classes")

@@ -1,0 +1,236 @@
+"""An equation such as `minimizer = 2*eta - 1`: reading it, and the verdict on it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import sympy as sp
+
+from symcal.binary.analysis import Analysis
+from symcal.binary.claims.minimizer import ambiguity, minimizer_set
+from symcal.binary.envelope import branches
+from symcal.binary.regret import psi_transform
+from symcal.errors import InputError, OutOfTime, Undecided
+from symcal.model.loss import Loss
+from symcal.model.verdict import Verdict
+from symcal.reading import read_expression
+from symcal.reading.meaning.evaluation import substitute
+from symcal.reading.members import member
+from symcal.reals import NotReal, union_of
+from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.to_sympy import expression
+from symcal.reals.attempts import optional
+from symcal.reals.case_split import split_ranges, stretches
+from symcal.reals.cells import Cell, Pieces, open_cell
+from symcal.reals.pieces import pieces
+from symcal.reals.signs.constants import compare
+from symcal.report.base import undecided
+from symcal.report.comparison import formulas
+from symcal.report.comparison.binary_losses import samples
+from symcal.report.comparison.formulas import Claimed
+from symcal.symbolic.symbols import eta, theta
+from symcal.wording import comparisons
+
+_HEADS = {
+    "minimizer": r"minimi[sz]er|g|[tqfv](?:\^?\*|\^(?:star|ast))",
+    "bayes_risk": r"bayes[-_]?risk|H",
+    "psi": r"psi|ψ",
+}
+_FLAWS: dict[str, Callable[[Claimed], Cell | None]] = {
+    "minimizer": formulas.minimizer_flaw,
+    "bayes_risk": formulas.bayes_risk_flaw,
+    "psi": formulas.psi_flaw,
+}
+_NAMES = {"minimizer": "the minimizer", "bayes_risk": "the Bayes risk", "psi": "psi"}
+_FRIENDLY = (sp.Rational(3, 4), sp.Rational(1, 4), sp.Rational(9, 10))
+
+
+@dataclass(frozen=True)
+class Equation:
+    curve: str
+    formula: sp.Expr
+
+    @property
+    def variable(self) -> sp.Symbol:
+        return theta if self.curve == "psi" else eta
+
+
+def read_equation(text: str, loss: Any, macros: str = "") -> Equation:
+    head, equals, body = text.strip().strip("$").partition("=")
+    name, argument = re.fullmatch(r"(.*?)(?:\((.*)\))?", re.sub(r"[\s\\{}]", "", head)).groups()  # type: ignore[union-attr]
+    curve = next((curve for curve, pattern in _HEADS.items() if re.fullmatch(pattern, name, re.IGNORECASE)), None)
+    if curve is None or not equals:
+        raise InputError(
+            f'a claim gives a formula for minimizer, bayes_risk or psi, as in "minimizer = 2*eta - 1", unlike {text!r}'
+        )
+    if not isinstance(loss, Loss):
+        raise InputError("a formula can be checked for a binary loss only, and this one is multiclass")
+    variable, parameters = Equation(curve, sp.S.Zero).variable, [parameter.symbol for parameter in loss.parameters]
+    own = sp.Symbol(argument, real=True) if argument and argument.isascii() and argument.isidentifier() else variable
+    try:
+        if own in parameters or (argument and not argument.isidentifier()):
+            raise InputError(f"{argument} cannot be the variable")
+        formula = read_expression(body.removeprefix("="), [own, *parameters], macros)
+    except InputError as error:
+        raise InputError(f"in the claim about {_NAMES[curve]}: {error}") from None
+    return Equation(curve, substitute(formula, {own: variable}))
+
+
+def verdict_on(equation: Equation, report: Any) -> Verdict:
+    try:
+        with report._working():
+            if report.loss.parameters:
+                return _for_family(equation, report.loss)
+            return _verdict(equation, report._analysis)
+    except Undecided as failure:
+        return undecided(failure)
+
+
+def _cells(equation: Equation, analysis: Analysis, low: Form, high: Form) -> Pieces:
+    """A formula such as (2*eta - 1)/abs(2*eta - 1) may lack a value at single points."""
+    try:
+        return pieces(equation.formula, equation.variable, [open_cell(low, high, analysis.field)])
+    except NotReal as fault:
+        if not fault.region.is_FiniteSet:
+            raise
+        hole = analysis.number(fault.region.args[0])
+        return [*_cells(equation, analysis, low, hole), *_cells(equation, analysis, hole, high)]
+
+
+def _claimed(equation: Equation, analysis: Analysis) -> Claimed:
+    return Claimed(analysis, _cells(equation, analysis, analysis.field.zero, analysis.field.one))
+
+
+def _verdict(equation: Equation, analysis: Analysis) -> Verdict:
+    name = equation.variable.name
+    if equation.curve == "minimizer" and optional(lambda: _is_our_minimizer(equation.formula, analysis)):
+        return Verdict(True, "The formula is the minimizer for every eta in (0, 1).")
+    try:
+        claim = _claimed(equation, analysis)
+    except NotReal as fault:
+        at = min(stretches(fault.region), key=lambda part: part.is_point).sample
+        return Verdict(False, f"At {name} = {comparisons.number(at)} the formula has no real value.", {name: at})
+    for point in _FRIENDLY:
+        if (refuted := optional(lambda: _refutation(equation, claim, analysis.number(point)))) is not None:  # noqa: B023
+            return refuted
+    if (flaw := _flaw(equation, claim)) is None:
+        return Verdict(True, _proved(equation, claim))
+    for point in [flaw.low] if flaw.is_point else samples(flaw.low, flaw.high, analysis.field):
+        if (refuted := optional(lambda: _refutation(equation, claim, analysis.field.number(point)))) is not None:  # noqa: B023
+            return refuted
+    raise Undecided("the formula is not right everywhere, but no point was found at which it is wrong")
+
+
+def _is_our_minimizer(formula: sp.Expr, analysis: Analysis) -> bool:
+    """We can invert some functions, such as atan, whose inverses we cannot substitute back."""
+    ours = branches.minimizer_formula(analysis) if ambiguity(analysis) is None else None
+    if ours is None or ours.has(sp.Piecewise):
+        return False
+    return bool(sp.expand_mul((formula - ours).replace(sp.tan, lambda angle: sp.sin(angle) / sp.cos(angle))) == 0)
+
+
+def _flaw(equation: Equation, claim: Claimed) -> Cell | None:
+    try:
+        return _FLAWS[equation.curve](claim)
+    except OutOfTime:
+        raise
+    except Undecided:
+        if (rewritten := _with_one_radical(equation.formula)) is None:
+            raise
+        other = _claimed(Equation(equation.curve, rewritten), claim.analysis)
+        if _holes(other) != _holes(claim):
+            raise
+        return _FLAWS[equation.curve](other)
+
+
+def _with_one_radical(formula: sp.Expr) -> sp.Expr | None:
+    """Cardano's formula has roots of conjugates a and b. The engine sees their link if b^e is written (ab)^e/a^e."""
+    roots = [power for power in formula.atoms(sp.Pow) if power.exp.is_Rational and not power.exp.is_Integer]
+    for first, second in combinations(sorted(roots, key=sp.default_sort_key), 2):
+        bases = [root.base.args[0] if isinstance(root.base, sp.Abs) else root.base for root in (first, second)]
+        if first.exp != second.exp or bases[0].is_polynomial():
+            continue
+        if (product := sp.expand(bases[0] * bases[1])).is_polynomial() and product != 0:
+            return formula.xreplace({second: sp.Abs(product) ** second.exp / first})
+    return None
+
+
+def _holes(claim: Claimed) -> list[str]:
+    neighbours = zip(claim.cells, claim.cells[1:], strict=False)
+    return [comparisons.number(expression(a.high)) for a, b in neighbours if not (a.is_point or b.is_point)]
+
+
+def _proved(equation: Equation, claim: Claimed) -> str:
+    name, subject = equation.variable.name, _NAMES[equation.curve]
+    if equation.curve == "minimizer" and ambiguity(claim.analysis) is not None:
+        subject = "a minimizer, though not always the only one,"
+    holes = _holes(claim)
+    exception = f", except that it has no value at {name} = {', '.join(holes)}" if holes else ""
+    return f"The formula is {subject} for every {name} in (0, 1){exception}."
+
+
+def _refutation(equation: Equation, claim: Claimed, point: Form) -> Verdict | None:
+    analysis, name = claim.analysis, equation.variable.name
+    if (value := claim.value(point)) is None:
+        return None
+    at, claimed = expression(point), expression(value)
+    opening = f"At {name} = {comparisons.number(at)} the formula gives"
+    if equation.curve == "minimizer":
+        segment = analysis.envelope.at(point)
+        if formulas.is_minimizer(segment, point, value):
+            return None
+        best = minimizer_set(segment, point)
+        if not (best.is_FiniteSet and len(best) == 1):
+            truth = (
+                "there is no minimizer"
+                if best is sp.S.EmptySet
+                else f"the minimizers are {comparisons.where(analysis.loss.variable.name, best)}"
+            )
+            return Verdict(
+                False, f"{opening} {comparisons.number(claimed)}, but {truth}.", {name: at, "claimed": claimed}
+            )
+        actual = best.args[0]
+    else:
+        exact = psi_transform.psi_value(analysis, point) if equation.curve == "psi" else analysis.envelope.risk(point)
+        if not compare(value, exact):
+            return None
+        actual = expression(exact)
+    one, other, distance = comparisons.two_numbers(claimed, actual)
+    reason = f"{opening} {one}, but {_NAMES[equation.curve]} is {other}{distance}."
+    return Verdict(False, reason, {name: at, "claimed": claimed, "actual": actual})
+
+
+def _for_family(equation: Equation, loss: Loss) -> Verdict:
+    def fixed(values: dict[sp.Symbol, sp.Expr]) -> tuple[Equation, Analysis]:
+        return Equation(equation.curve, substitute(equation.formula, values)), Analysis(member(loss, values))
+
+    def decide(values: dict[sp.Symbol, sp.Expr]) -> bool:
+        try:
+            special, analysis = fixed(values)
+            return _flaw(special, _claimed(special, analysis)) is None
+        except InputError:
+            return False
+
+    cases = split_ranges(loss.parameters, decide)
+    right, wrong, unknown = ([case for case in cases if case.result is value] for value in (True, False, None))
+    sets = (union_of(right), union_of(wrong)) if len(loss.parameters) == 1 else (None, None)
+    groups = (("right", right), ("wrong", wrong), ("not decided", unknown))
+    reason = (
+        f"The formula is {', and '.join(f'{word} for {comparisons.extent(group)}' for word, group in groups if group)}"
+    )
+    reason += f" ({unknown[0].reason})." if unknown else "."
+    if not wrong:
+        return Verdict(None if unknown else True, reason, None, (), *sets)
+    box = min(wrong, key=lambda case: any(part.is_point for part in case.box.values())).box
+    values = {symbol: part.sample for symbol, part in box.items()}
+    witness: dict[str, Any] = {"parameters": {symbol.name: value for symbol, value in values.items()}}
+    try:
+        example = optional(lambda: _verdict(*fixed(values)))
+    except InputError:
+        return Verdict(False, f"{reason} With {comparisons.setting(values)} it has no value.", witness, (), *sets)
+    if example is not None:
+        reason = f"{reason} With {comparisons.setting(values)}: {comparisons.continued(example.reason)}"
+        witness = {**(example.witness or {}), **witness}
+    return Verdict(False, reason, witness, (), *sets)

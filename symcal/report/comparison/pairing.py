@@ -1,0 +1,85 @@
+"""Reading two losses with one set of options, and putting them on the same predictions."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import sympy as sp
+
+from symcal.errors import InputError
+from symcal.model.loss import Loss, Parameter
+from symcal.model.vector_loss import VectorLoss
+from symcal.multiclass.forms.expansion import ExpandedLoss, entries, expand
+from symcal.reading import read
+from symcal.reading.meaning.evaluation import substitute
+from symcal.reading.members import member
+from symcal.reading.parameters import parameter_name
+from symcal.reading.sharing import with_shared
+from symcal.symbolic.symbols import q, t
+
+AnyLoss = Loss | VectorLoss
+
+
+def read_both(first: Any, second: Any, gradient: bool, arguments: Mapping[str, Any]) -> tuple[AnyLoss, AnyLoss]:
+    """Each parameter reaches the losses that have it, and `label` those that are functions."""
+    if "neg" in arguments:
+        raise InputError("with two losses, write each with its label, or as pos(t) = ...; neg(t) = ...")
+    params = arguments.get("params") or {}
+    if not isinstance(params, Mapping):
+        raise InputError(f'params must map names to values or ranges, as in {{"gamma": 2}}, not {params!r}')
+    losses, unused = [], set(map(parameter_name, params))
+    for place, source in (("first", first), ("second", second)):
+        own = {**arguments, "params": None, "gradient": gradient and place == "second"}
+        if callable(first) != callable(second) and not callable(source):
+            own.pop("label", None)
+        try:
+            loss, spare = with_shared(read, source, own, params)
+        except InputError as error:
+            raise InputError(f"in the {place} loss: {error}") from None
+        losses.append(loss)
+        unused &= spare.keys()
+    if unused:
+        raise InputError(f"neither loss has a parameter {min(unused)}")
+    if isinstance(losses[0], Loss) != isinstance(losses[1], Loss):
+        kinds = ["binary" if isinstance(loss, Loss) else "multiclass" for loss in losses]
+        raise InputError(f"the first loss is {kinds[0]} and the second is {kinds[1]}, so they cannot be compared")
+    return losses[0], losses[1]
+
+
+def shared_parameters(first: AnyLoss, second: AnyLoss) -> tuple[Parameter, ...]:
+    found: dict[sp.Symbol, Parameter] = {}
+    for parameter in (*first.parameters, *second.parameters):
+        if found.setdefault(parameter.symbol, parameter) != parameter:
+            raise InputError(f"the two losses give {parameter.symbol} different ranges")
+    return tuple(found.values())
+
+
+def slopes(loss: Loss) -> Loss:
+    """The formulas of a loss that was read as a gradient, as they were given."""
+
+    def integrand(partial: sp.Expr) -> sp.Expr:
+        if not isinstance(partial, sp.Integral):
+            return partial
+        return substitute(partial.function, {partial.limits[0][0]: loss.variable})
+
+    return replace(loss, pos=integrand(loss.pos), neg=integrand(loss.neg))
+
+
+def of_logit(loss: Loss, scores: Loss) -> Loss:
+    """A loss of a probability, given the sigmoid of a score."""
+    if loss.prediction == "score":
+        return loss
+    low, high = (scores.low, scores.high) if scores.prediction == "score" else (-sp.oo, sp.oo)
+    return replace(member(loss, {q: 1 / (1 + sp.exp(-t))}), prediction="score", low=low, high=high)
+
+
+def table_of(loss: VectorLoss, other: VectorLoss, classes: int, logits: bool) -> ExpandedLoss:
+    """With `logits`, a loss of probabilities is given the softmax of scores."""
+    table = expand(loss, classes)
+    if not logits or loss.prediction == "score":
+        return table
+    scores = entries("s", classes)
+    shares = [sp.exp(score) / sp.Add(*map(sp.exp, scores)) for score in scores]
+    return ExpandedLoss(
+        "zero sum" if other.sum_to_zero else "scores", scores, tuple(table.at(f, shares) for f in table.losses)
+    )

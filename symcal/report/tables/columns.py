@@ -1,0 +1,169 @@
+"""The columns of a comparison table. Each reads one finding of a report, as a formula or a few words."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import sympy as sp
+
+from symcal.binary.regret.bregman import is_composite, is_proper
+from symcal.errors import InputError, Undecided
+from symcal.reading.plain_text import plain_set
+from symcal.report.scoring import ScoringFindings
+from symcal.symbolic.symbols import HALF, eps, eta
+
+Cell: TypeAlias = sp.Expr | str
+
+NO_FORMULA = "no closed form"
+NONE = "none"
+NOT_APPLICABLE = "n/a"
+UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True)
+class Column:
+    meaning: str
+    derive: Callable[[Any], Cell]
+    in_families: bool = True
+
+
+def cell(report: Any, name: str) -> Cell:
+    column = COLUMNS[name]
+    if not column.in_families and not isinstance(report, ScoringFindings):
+        return "needs values"
+    try:
+        return column.derive(report)
+    except Undecided:
+        return UNDECIDED
+    except InputError:
+        return NOT_APPLICABLE
+
+
+def _segments(report: Any) -> tuple[Any, ...] | None:
+    """Raises Undecided if the analysis failed, which is then not mistaken for a missing closed form."""
+    if not isinstance(report, ScoringFindings):
+        return None
+    segments: tuple[Any, ...] = report._solved.envelope.segments
+    return segments
+
+
+def _curve(name: str) -> Callable[[Any], Cell]:
+    def derive(report: Any) -> Cell:
+        segments = _segments(report) or ()
+        # Only psi needs a finite Bayes risk at eta = 0 and 1 too.
+        if not all(segment.finite for segment in (segments if name == "psi" else segments[1:-1])):
+            return "unbounded below" if name == "bayes_risk" else NONE
+        formula = getattr(report, name).formula
+        return NO_FORMULA if formula is None else formula
+
+    return derive
+
+
+def _minimizer(report: Any) -> Cell:
+    if (segments := _segments(report)) is not None:
+        optimal = [segment.attained if segment.finite else () for segment in segments[1::2]]
+        if not all(optimal):
+            return "not always attained" if any(optimal) else "not attained"
+        if any(len(candidates) > 1 or any(c.kind == "level" for c in candidates) for candidates in optimal):
+            return "not unique"
+    formula = report.minimizer.formula
+    if isinstance(formula, sp.Piecewise) and len(formula.args) == 2 and not formula.args[0].expr.has(eta):
+        (below, when), (above, _) = formula.args
+        if when.args == (eta, HALF) and above == -below and report.minimizer_unique.holds is False:
+            return above * sp.sign(2 * eta - 1)
+    return NO_FORMULA if formula is None else formula
+
+
+def _inverse_link(report: Any) -> Cell:
+    if _segments(report) is not None and report.inverse_link.domain is sp.S.EmptySet:
+        return NONE
+    return NO_FORMULA if report.inverse_link.formula is None else report.inverse_link.formula
+
+
+def _weight(report: Any) -> Cell:
+    if isinstance(density := _curve("weight")(report), str):
+        return density
+    masses = (mass * sp.DiracDelta(eta - at, evaluate=False) for at, mass in report.weight.point_masses.items())
+    return sp.Add(density, *masses)
+
+
+def _divergence(report: Any) -> Cell:
+    if not report._once("has a rule", lambda: is_proper(report._analysis) or is_composite(report._analysis)):
+        return NONE
+    return NO_FORMULA if report.regret.divergence is None else report.regret.divergence
+
+
+def _number(name: str) -> Callable[[Any], Cell]:
+    return lambda report: NONE if (value := getattr(report, name)) is None else value
+
+
+def _transfer(report: Any) -> Cell:
+    if (bound := report.transfer_bound) is None:
+        return NONE
+    return sp.Pow(eps / bound.constant, sp.Rational(1, bound.power)) if bound.formula is None else bound.formula
+
+
+def _verdict(name: str, meaning: str) -> tuple[str, Column]:
+    def derive(report: Any) -> Cell:
+        verdict = getattr(report, name)
+        if verdict.holds is not True and verdict.holds_on not in (None, sp.S.EmptySet):
+            if not report.loss.parameters:
+                return f"for K {'=' if verdict.holds_on.sup == 2 else '<='} {verdict.holds_on.sup}"
+            return f"for {plain_set(report.loss.parameters[0].symbol.name, verdict.holds_on)}".replace("==", "=")
+        if verdict.holds is False and len(report.loss.parameters) > 1:
+            return "not always"
+        return {True: "yes", False: "no", None: UNDECIDED}[verdict.holds]
+
+    return name, Column(meaning, derive)
+
+
+COLUMNS = {
+    "pos": Column("the loss for a positive label", lambda report: report.loss.pos),
+    "neg": Column("the loss for a negative label", lambda report: report.loss.neg),
+    "minimizer": Column("the best prediction, wherever there is just one", _minimizer),
+    "bayes_risk": Column("the least conditional risk", _curve("bayes_risk")),
+    "psi": Column("the least excess loss at a given excess error", _curve("psi")),
+    "inverse_link": Column("the probability for which a prediction is optimal", _inverse_link),
+    "weight": Column("minus the second derivative of the Bayes risk", _weight, False),
+    "divergence": Column("the regret, as a Bregman divergence", _divergence, False),
+    "canonical_link": Column("minus the slope of the Bayes risk", _curve("canonical_link"), False),
+    "pinsker_constant": Column("the best constant in Pinsker's inequality", _number("pinsker_constant"), False),
+    "transfer_bound": Column("a bound on the excess error, given the excess loss", _transfer, False),
+    "threshold": Column("the probability at which the decision flips", _number("threshold")),
+    "distortion": Column("the largest distance of an optimal report from the truth", _number("distortion"), False),
+    **dict(
+        [
+            _verdict("continuous", "continuous"),
+            _verdict("convex", "convex"),
+            _verdict("symmetric", "the partial losses have a constant sum"),
+            _verdict("calibrated", "classification-calibrated"),
+            _verdict("minimizer_unique", "the minimizer is unique"),
+            _verdict("minimizer_increasing", "the minimizer is strictly increasing"),
+            _verdict("ovr_consistent", "consistent for one-versus-rest"),
+            _verdict("proper", "proper"),
+            _verdict("strictly_proper", "strictly proper"),
+        ]
+    ),
+}
+_ALIASES = {"phi": "pos", "g": "minimizer", "h": "bayes_risk", "link": "canonical_link", "pinsker": "pinsker_constant"}
+
+
+def chosen(columns: str | Iterable[str]) -> tuple[str, ...]:
+    """From a list of names, or from one string with commas."""
+    if not isinstance(columns, Iterable):
+        raise InputError(f"columns must be a list of names, not {type(columns).__name__}")
+    names = []
+    for item in [columns] if isinstance(columns, str) else columns:
+        for word in filter(None, map(str.strip, str(item).split(","))):
+            name = word.lower().replace("-", "_").replace(" ", "_")
+            if (name := _ALIASES.get(name, name)) not in COLUMNS:
+                close = difflib.get_close_matches(name, COLUMNS, n=1)
+                hint = f"did you mean {close[0]}?" if close else f"the columns are {', '.join(COLUMNS)}"
+                raise InputError(f"there is no column {word!r}; {hint}")
+            names.append(name)
+    if not names:
+        raise InputError(f"choose at least one column of {', '.join(COLUMNS)}")
+    return tuple(dict.fromkeys(names))

@@ -1,0 +1,1 @@
+"""What any run needs: time limits, worker processes and files."""

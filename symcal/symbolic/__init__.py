@@ -1,0 +1,1 @@
+"""The shared SymPy symbols, and ways round its automatic simplification."""

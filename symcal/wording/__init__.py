@@ -1,0 +1,1 @@
+"""Numbers, formulas and reasons in words."""
