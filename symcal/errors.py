@@ -13,6 +13,14 @@ class OutOfTime(Undecided):
     """The time limit ran out, so a longer one may still decide."""
 
 
+class PastLimit(Undecided):
+    """A procedure would decide, but the problem is larger than it is allowed to take on."""
+
+
+class NotApplicable(Undecided):
+    """A rule does not fit the problem, which tells the user nothing."""
+
+
 class UnknownParameter(InputError):
     """A value was given for a parameter that the loss does not have."""
 

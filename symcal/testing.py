@@ -12,7 +12,7 @@ import sympy as sp
 
 from symcal.errors import InputError, Undecided
 from symcal.model.verdict import Verdict
-from symcal.reading.plain_text import loss_text
+from symcal.reading.loss_text import loss_text
 from symcal.reals import sign_of
 from symcal.report.analyze import analyze
 from symcal.report.base import Report

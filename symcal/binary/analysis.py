@@ -15,7 +15,7 @@ from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.cells import NotReal
 from symcal.reals.pieces import bound
 from symcal.reals.signs.constants import compare
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 
 
 class Analysis:

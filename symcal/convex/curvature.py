@@ -10,7 +10,7 @@ import sympy as sp
 from symcal.convex.affine import affine, along, chart, directions
 from symcal.convex.exact_order import by_size, compare
 from symcal.convex.linear_programs import squares
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.multiclass.forms.expansion import Domain, Vector
 from symcal.multiclass.forms.scalar_hypotheses import STEPPED, Shape
 from symcal.multiclass.forms.symmetric_form import terms_of
@@ -23,8 +23,6 @@ from symcal.symbolic.symbols import t
 def shown_that(test: Callable[[], bool]) -> bool:
     try:
         return test()
-    except OutOfTime:
-        raise
     except Undecided:
         return False
 
@@ -171,8 +169,6 @@ class Space:
         check_time()
         try:
             return self._floor(formula)
-        except OutOfTime:
-            raise
         except Undecided:
             return -sp.oo
 

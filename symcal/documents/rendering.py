@@ -16,6 +16,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from symcal.documents.latex.line_breaking import LineBreaker
 from symcal.documents.latex.notation import Notation
 from symcal.documents.latex.prose import prose
+from symcal.documents.latex.reasons import reason_latex
 from symcal.documents.latex.structures import Printer
 from symcal.documents.latex.tabular import tabular
 from symcal.documents.latex.text import Tex, escape
@@ -28,6 +29,7 @@ from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
 from symcal.proof.steps import Statement
 from symcal.symbolic import symbols
+from symcal.wording.reason import Reason
 
 # A wheel carries the templates inside the package, and a source tree has them beside it.
 _PACKAGE = Path(__file__).parent.parent
@@ -183,7 +185,7 @@ def render(
         landscape=landscape,
     )
     environment.filters.update(
-        prose=lambda sentence: prose(sentence, notation),
+        prose=lambda text: reason_latex(text, layout) if isinstance(text, Reason) else prose(text, notation),
         listed=listed,
         tex=Tex,
         math=lambda thing: Tex(f"${layout.show(thing)}$"),

@@ -19,7 +19,7 @@ from sympy.printing.str import StrPrinter
 from symcal.binary.analysis import Analysis
 from symcal.binary.regret.inverse_link import readings
 from symcal.errors import InputError, Undecided
-from symcal.reading.plain_text import loss_text
+from symcal.reading.loss_text import loss_text
 from symcal.reals.algebra.forms import Bound
 from symcal.reals.algebra.normal import simplified, vanishes
 from symcal.reals.algebra.shortest_form import size

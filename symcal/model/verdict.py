@@ -1,12 +1,12 @@
 """The answer to a claim: proved, refuted with a witness, or undecided with a reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sympy as sp
 
 from symcal.errors import Undecided
-from symcal.proof.steps import Step
+from symcal.proof.rules import Conclusion
 
 
 @dataclass(frozen=True)
@@ -14,15 +14,16 @@ class Verdict:
     """`holds` is True (proved), False (refuted) or None (undecided).
 
     With one free parameter, `holds_on` and `fails_on` are the sets of its values at which the claim is proved and
-    refuted.
+    refuted. All of these are views of `proof`.
     """
 
     holds: bool | None
     reason: str
     witness: dict[str, Any] | None = None
-    steps: tuple[Step, ...] = ()
+    steps: tuple[Any, ...] = ()
     holds_on: sp.Set | None = None
     fails_on: sp.Set | None = None
+    proof: Conclusion | None = field(default=None, repr=False)
 
     def __bool__(self) -> bool:
         if self.holds is None:

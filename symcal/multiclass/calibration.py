@@ -25,6 +25,7 @@ from symcal.multiclass.theorems.pairwise import cornered_pairwise, smooth_pairwi
 from symcal.multiclass.theorems.swap_and_split import penalized, softmax_plus_pairwise
 from symcal.proof.steps import step
 from symcal.reals import sign_of
+from symcal.runtime.deadline import time_share
 
 
 def _strictly_proper(problem: Problem) -> Verdict | None:
@@ -108,7 +109,7 @@ def _with_prediction(problem: Problem, verdict: Verdict) -> Verdict:
     witness = verdict.witness or {}
     if not problem.concrete or set(witness) != {"eta", "wrong_class"}:
         return verdict
-    with suppress(Undecided):
+    with suppress(Undecided), time_share():
         best, wrong = optimum(problem, witness["eta"]), int(witness["wrong_class"])
         if best.exact and best.prediction and decode(best.prediction, [wrong, *range(1, problem.count + 1)]) == wrong:
             return replace(verdict, witness=witness | {"prediction": best.prediction})

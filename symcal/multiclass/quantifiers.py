@@ -14,6 +14,7 @@ from symcal.multiclass.problem import Problem
 from symcal.proof.steps import Step, step
 from symcal.reals import Case, union_of
 from symcal.reals.case_split import split_range, split_ranges
+from symcal.runtime.deadline import time_share
 
 Claim = Callable[[Problem], Verdict]
 
@@ -25,7 +26,8 @@ _SIZE = Parameter(sp.Symbol("K", real=True), sp.Interval(3, sp.oo))
 def _attempt(claim: Claim, problem: Problem) -> Verdict:
     """One case that runs out of time does not lose the others."""
     try:
-        return claim(problem)
+        with time_share():
+            return claim(problem)
     except OutOfTime as error:
         return Verdict(None, str(error))
 
@@ -157,7 +159,8 @@ def for_every_value(loss: VectorLoss, decide: Callable[[VectorLoss], Verdict], *
         if found.holds is False:
             values = {symbol: stretch.sample for symbol, stretch in case.box.items()}
             try:
-                member = decide(with_values(loss, values))
+                with time_share():
+                    member = decide(with_values(loss, values))
             except Undecided:
                 continue
             if member.holds is False:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.model.verdict import Verdict
 from symcal.multiclass.problem import NO_TABLE
 from symcal.reals import NotReal
@@ -23,8 +23,6 @@ class Attempts:
             check_time()
             try:
                 result = rule(*arguments)
-            except OutOfTime:
-                raise
             except (Undecided, NotReal) as obstacle:
                 self._obstacles.append(str(obstacle))
                 continue

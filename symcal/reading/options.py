@@ -9,7 +9,7 @@ import sympy as sp
 from symcal.errors import InputError
 from symcal.model.loss import Prediction
 from symcal.reading.parameters import parameter_name, parameter_value, read_constant
-from symcal.reading.plain_text import plain
+from symcal.wording.plain_text import plain
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ import sympy as sp
 from symcal.errors import InputError, Undecided, UnknownParameter
 from symcal.model.loss import Parameter
 from symcal.reading.meaning.evaluation import condition, constant, substitute
-from symcal.reading.plain_text import plain
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.statement import read_formula
 from symcal.reading.syntax.tokens import FILLER, in_ascii
 from symcal.reading.syntax.tree import CONDITIONS, Node
 from symcal.symbolic.symbols import exact
+from symcal.wording.plain_text import plain
 
 _RELATION = r"(?:[<>]=?|[!=]=|[≤≥≠∈]|in\b|\\(?:in|[lgn]eq?)\b)"
 _MISSING_SUBJECT = re.compile(rf"(^|\band\b|\bor\b|[&|,])\s*(?={_RELATION})")

@@ -119,7 +119,7 @@ def refined(
             if isinstance(failure, OutOfTime) and may_wait:
                 waiting.append(replace(task, delayed=True))
             else:
-                cases[task.place] = Case(box, None, str(failure))
+                cases[task.place] = Case(box, None, failure.args[0] if failure.args else "")
         except Split as split:
             if split.symbol not in box:
                 raise

@@ -130,6 +130,6 @@ class Report:
         return report_markdown(self)
 
     def __repr__(self) -> str:
-        from symcal.reading.plain_text import loss_text
+        from symcal.reading.loss_text import loss_text
 
         return f"<Report on {self.loss.name or loss_text(self.loss)}>"

@@ -18,7 +18,7 @@ from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import expression, numeric
 from symcal.report.base import Report, finding, verdict_finding
 from symcal.report.curve import Curve, in_unit_interval
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 
 
 def _claim(name: str, meaning: str) -> verdict_finding:

@@ -21,15 +21,15 @@ from symcal.errors import InputError, Undecided
 from symcal.model.verdict import Verdict
 from symcal.proof.steps import step
 from symcal.reading.members import member
-from symcal.reading.plain_text import plain, plain_set
 from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.case_split import Case, merged_boxes, union_of
 from symcal.report.base import finding
 from symcal.report.binary import BinaryClaims
 from symcal.report.curve import Curve
 from symcal.runtime.deadline import overtime, time_share
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import eta, theta
+from symcal.wording.plain_text import plain, plain_set
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,8 @@ class FamilyReport(BinaryClaims):
         box = min(refuted, key=lambda case: any(part.is_point for part in case.box.values())).box
         values = {symbol.name: part.sample for symbol, part in box.items()}
         try:
-            example = claims_of(self.loss, self.classes)[name].verdict(self._family.at_sample(box))
+            with time_share():
+                example = claims_of(self.loss, self.classes)[name].verdict(self._family.at_sample(box))
         except Undecided:
             return Verdict(False, f"{reason}.", {"parameters": values}, steps, *sets)
         setting = ", ".join(f"{symbol} = {plain(value)}" for symbol, value in values.items())

@@ -10,11 +10,11 @@ import sympy as sp
 from symcal.binary.regret import best_constants, bregman, decisions, training
 from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
-from symcal.reading.plain_text import plain
 from symcal.reals.signs.constants import sign
 from symcal.report.scoring import ScoringFindings
 from symcal.symbolic.symbols import eta, t
 from symcal.wording.numbers import WHOSE, condition, number, stated
+from symcal.wording.plain_text import plain
 
 LONGEST_FORMULA = 160
 

@@ -18,7 +18,6 @@ from symcal.binary.claims.shape import jumps
 from symcal.binary.regret import bregman, decisions, distortion, inverse_link, training
 from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
-from symcal.reading.plain_text import plain
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
@@ -26,7 +25,9 @@ from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import approximately, compare, sign
 from symcal.report.guarantees import TOPICS
 from symcal.report.scoring import ScoringFindings
+from symcal.runtime.deadline import time_share
 from symcal.wording.numbers import WHOSE, condition, number, percent, percents, stated
+from symcal.wording.plain_text import plain
 
 NEGLIGIBLE = 1e-4
 MAX_JUMPS = 3
@@ -99,7 +100,8 @@ def _of_reports(report: ScoringFindings) -> Iterator[str]:
     told = ", and ".join(f"a true {a} {'' if k else 'is reported '}as {b}" for k, (a, b) in enumerate(shown))
     told = f" {told[0].upper()}{told[1:]}." if told else ""
     try:
-        worst = distortion.distortion(analysis)
+        with time_share():
+            worst = distortion.distortion(analysis)
     except Undecided:
         yield f"No.{told}"
         raise

@@ -17,7 +17,7 @@ from symcal.reals.algebra.to_sympy import numeric
 from symcal.report.base import finding, verdict_finding
 from symcal.report.binary import BinaryFindings
 from symcal.report.curve import Curve, in_unit_interval
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 
 if TYPE_CHECKING:
     from symcal.multiclass.example import VectorExample

@@ -54,7 +54,7 @@ def verdict(found: Verdict) -> dict[str, Any]:
 
 
 def loss(read: Any) -> dict[str, Any]:
-    from symcal.reading.plain_text import loss_text
+    from symcal.reading.loss_text import loss_text
 
     fields = {"name": read.name, "text": loss_text(read), "prediction": read.prediction}
     if isinstance(read, Loss):

@@ -7,9 +7,9 @@ import sympy as sp
 from sympy.core.function import AppliedUndef
 
 from symcal.model.vector_loss import K, SumOver
-from symcal.reading.plain_text import plain, plain_set
 from symcal.reals import Case, Enclosure, enclose
 from symcal.reals.case_split import merged_boxes
+from symcal.wording.plain_text import plain, plain_set
 
 _SHORT = 24
 

@@ -6,11 +6,11 @@ import mpmath
 import sympy as sp
 
 from symcal.binary.regret.extrema import constant
-from symcal.reading.plain_text import plain
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import numeric
 from symcal.reals.enclosures.enclosure import Enclosure
 from symcal.reals.signs.constants import compare
+from symcal.wording.plain_text import plain
 
 LONGEST_EXACT = 16
 WHOSE = {"pos": "a positive label", "neg": "a negative label"}

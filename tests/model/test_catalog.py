@@ -4,7 +4,7 @@ import pytest
 
 from symcal import InputError, analyze, read
 from symcal.model import catalog
-from symcal.reading.plain_text import loss_text
+from symcal.reading.loss_text import loss_text
 
 ENTRIES = catalog.entries()
 

@@ -10,8 +10,8 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from symcal import InputError, read, t
+from symcal.reading.loss_text import loss_text
 from symcal.reading.meaning.evaluation import substitute
-from symcal.reading.plain_text import loss_text
 from tests.reading.compare import key
 from tests.reading.test_multiclass import SAME
 from tests.reading.test_spellings import SPELLINGS

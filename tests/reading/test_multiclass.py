@@ -5,7 +5,7 @@ import sympy as sp
 
 from symcal import InputError, read
 from symcal.model.vector_loss import Entry, SumOver, VectorLoss, index, y
-from symcal.reading.plain_text import loss_text
+from symcal.reading.loss_text import loss_text
 from tests.reading.compare import key
 
 k = index("k")

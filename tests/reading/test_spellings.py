@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from symcal import read
-from symcal.reading.plain_text import loss_text
+from symcal.reading.loss_text import loss_text
 from tests.reading.compare import assert_reads_as, key
 
 HINGE, LOGISTIC, EXPONENTIAL, LOG, BRIER = "Max(0, 1 - t)", "log(1 + exp(-t))", "exp(-t)", "-log(q)", "(1 - q)**2"

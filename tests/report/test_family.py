@@ -6,7 +6,7 @@ import sympy as sp
 
 import symcal
 from symcal.binary.claims import calibration
-from symcal.errors import OutOfTime
+from symcal.runtime.deadline import check_time
 from tests.answer_keys import cases, formula, report_of
 
 
@@ -107,7 +107,7 @@ def test_what_was_decided_survives_a_case_that_overruns(monkeypatch):
         flaw = decide(analysis)
         if flaw is not None and analysis.loss.parameters:
             time.sleep(2.1)
-            raise OutOfTime("the time limit ran out")
+            check_time()
         return flaw
 
     monkeypatch.setattr(calibration, "miscalibration", stuck_below_zero)

@@ -16,7 +16,7 @@ from symcal.reals.algebra.substitution import value_at
 from symcal.reals.enclosures.balls import ball
 from symcal.reals.signs import roots
 from symcal.reals.signs.constants import compare, point_between
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from functools import partial
 from typing import Literal
 
 from symcal.binary.envelope.partition import Knot, Partition, Piece, RiskLine
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import simplified
 from symcal.reals.algebra.substitution import value_at
@@ -21,7 +21,7 @@ from symcal.reals.calculus.limits import limit
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, provably_zero
 from symcal.reals.signs.tables import Signs, interleaved, steady
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 
 Kind = Literal["arc", "ridge", "straight", "level", "slope"]
 
@@ -160,8 +160,6 @@ def route_of(layout: Partition, boundary: Form) -> MonotonePieces:
 def _table(name: str, form: Form, low: Bound, high: Bound) -> Signs:
     try:
         return sign_rules.table(form, low, high)
-    except OutOfTime:
-        raise
     except Undecided as failure:
         raise Undecided(f"the sign of {name} could not be shown ({failure})") from None
 

@@ -21,7 +21,7 @@ from symcal.reals.algebra.substitution import value_at
 from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
 from symcal.reals.signs.constants import compare
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from symcal.binary.claims.minimizer import sole_minimizer
 from symcal.documents.narration.binary.terms import LONGEST_FORMULA, cell, digits, equation, number
 from symcal.documents.options import DocumentOptions
 from symcal.documents.plots.curves import Plot, PlotLine, numeric, sample
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.multiclass.example import VectorExample
 from symcal.multiclass.one_versus_rest.pooling import by_value
 from symcal.proof.steps import Named, Statement, Step, chain, step
@@ -104,8 +104,6 @@ def _separation(report: Any) -> Step:
         try:
             with report._working():
                 values.append((error, cell("delta", digits(found.value(analysis.number(error))), error)))
-        except OutOfTime:
-            raise
         except Undecided:
             continue
     plot = None

@@ -16,7 +16,7 @@ from symcal.proof.steps import Named, Statement, Step
 from symcal.proof.written import plain
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.report.analyze import BinaryReport, analyze
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 
 Part = TypeVar("Part")
 

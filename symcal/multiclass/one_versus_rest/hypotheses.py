@@ -19,7 +19,7 @@ from symcal.binary.claims.minimizer import not_one_minimizer, sole_minimizer
 from symcal.binary.claims.shape import jumps
 from symcal.binary.envelope.candidates import Window
 from symcal.binary.envelope.lower_envelope import Segment
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.model.verdict import Verdict
 from symcal.proof.steps import step
 from symcal.reals.algebra.forms import Form
@@ -133,8 +133,6 @@ def hypotheses(analysis: Analysis, low: sp.Expr, high: sp.Expr) -> Verdict:
     for name, test in _TESTS.items():
         try:
             found[name] = test(analysis, interval)
-        except OutOfTime:
-            raise
         except Undecided as failure:
             found[name] = Verdict(None, f"Not decided: {failure}.")
     checks = tuple(Hypothesis(name, verdict.holds, verdict.reason) for name, verdict in found.items())

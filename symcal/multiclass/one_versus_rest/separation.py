@@ -36,7 +36,7 @@ from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
 from symcal.reals.pieces import bound
 from symcal.reals.signs.constants import compare, enclosure, point_between, sign
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 from symcal.symbolic import symbols
 
 MAX_QUADRATIC_PIECES = 6

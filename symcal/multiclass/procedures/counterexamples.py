@@ -14,7 +14,7 @@ from symcal.convex.affine import affine
 from symcal.convex.curvature import shown_that
 from symcal.convex.exact_order import compare
 from symcal.convex.linear_programs import fraction
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.model.verdict import Verdict
 from symcal.multiclass.forms.expansion import Vector, require_at_most, top_classes, wrong_on_top
 from symcal.multiclass.forms.recognition import TOTALS
@@ -59,8 +59,6 @@ def _far_value(problem: Problem, formula: sp.Expr, point: Vector) -> sp.Expr | N
             return problem.table.value(formula, point)
         on_ray = problem.table.value(formula, [t * entry for entry in point])
         return limit(on_ray, t, sp.oo, -1) if on_ray.has(t) else on_ray
-    except OutOfTime:
-        raise
     except Undecided:
         return None
 

@@ -11,11 +11,11 @@ from symcal.reading.meaning.evaluation import Evaluated, evaluate, mirrored
 from symcal.reading.meaning.roles import Roles, assign_roles, stated_values
 from symcal.reading.options import ReadOptions
 from symcal.reading.parameters import Bindings, bind, check_all_used, sample
-from symcal.reading.plain_text import plain, plain_set
 from symcal.reading.syntax.statement import StatedText
 from symcal.reading.syntax.tree import Node
 from symcal.reading.syntax.vocabulary import PROBABILITIES, SCORES
 from symcal.symbolic.symbols import q, t
+from symcal.wording.plain_text import plain, plain_set
 
 _RESERVED = ("t", "q", "eta", "theta", "eps")
 _UNIT = (sp.S.Zero, sp.S.One)

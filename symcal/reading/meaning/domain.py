@@ -9,8 +9,8 @@ from symcal.errors import Undecided
 from symcal.model.loss import Loss
 from symcal.reading.meaning.evaluation import Evaluated
 from symcal.reading.meaning.totality import is_plainly_real
-from symcal.reading.plain_text import plain
 from symcal.runtime.deadline import time_limit
+from symcal.wording.plain_text import plain
 
 _SECONDS = 3
 _FIRST_APPLIES = "Where two cases overlap, the first was taken."

@@ -14,11 +14,11 @@ from symcal.model.loss import Prediction
 from symcal.model.vector_loss import Entry, MaxOver, MinOver, SumOver, index
 from symcal.reading import size_limits
 from symcal.reading.meaning.growth import INFINITE, check_power, check_size, exponential, is_constant, moderate, short
-from symcal.reading.plain_text import plain
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.tree import CONDITIONS, Node
 from symcal.symbolic.symbols import q, t
 from symcal.symbolic.unevaluated import Row, integral, piecewise
+from symcal.wording.plain_text import plain
 
 _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "==": sp.Eq, "!=": sp.Ne}
 _TOTAL = {op: getattr(sp, op) for op in ("sin", "cos", "atan", "sinh", "cosh", "tanh", "asinh", "erf", "erfc")}

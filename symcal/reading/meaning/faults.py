@@ -9,9 +9,9 @@ from symcal.errors import InputError
 from symcal.model.loss import Loss, Parameter
 from symcal.reading.meaning.evaluation import substitute
 from symcal.reading.parameters import sample
-from symcal.reading.plain_text import plain, plain_set
 from symcal.reals import NotReal, SignCell, check_real, sign_table, split_range
 from symcal.symbolic.unevaluated import Row, piecewise
+from symcal.wording.plain_text import plain, plain_set
 
 
 class Search:

@@ -7,7 +7,7 @@ import sympy as sp
 from symcal.errors import InputError
 from symcal.model.vector_loss import Entry
 from symcal.reading import size_limits
-from symcal.reading.plain_text import plain
+from symcal.wording.plain_text import plain
 
 INFINITE = (sp.oo, -sp.oo, sp.zoo, sp.nan)
 

@@ -13,11 +13,11 @@ from symcal.reading.meaning.domain import doubt_about
 from symcal.reading.meaning.evaluation import condition, evaluate
 from symcal.reading.meaning.totality import is_plainly_real
 from symcal.reading.parameters import sample
-from symcal.reading.plain_text import plain, plain_set
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.tree import ZERO, Node, name, number
 from symcal.runtime.deadline import time_limit
 from symcal.symbolic.symbols import t
+from symcal.wording.plain_text import plain, plain_set
 
 _SECONDS = 2
 _MOST_CLASSES = 6

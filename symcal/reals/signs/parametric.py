@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from math import prod
 
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.reals.algebra import substitution, to_sympy
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Atom, Form
@@ -43,8 +43,6 @@ def _explicit_sign(number: Form) -> int:
     for parameter in parameters:
         try:
             return _sign_along(number, parameter, field)
-        except OutOfTime:
-            raise
         except Undecided as error:
             failure = error
     raise failure
@@ -81,8 +79,6 @@ def _sign_at_root(number: Form) -> int:
     try:
         try:
             return _sign_by_table(number, root)
-        except OutOfTime:
-            raise
         except (Undecided, Split):
             if (resultant := _resultant(number, root)) is None or not constants.sign(resultant):
                 raise

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from math import inf
 
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import Undecided
 from symcal.reals.algebra import substitution
 from symcal.reals.algebra.forms import Atom, Bound, Form
 from symcal.reals.algebra.normal import factored, vanishes
@@ -19,6 +19,7 @@ from symcal.reals.parameter_ranges import Split
 from symcal.reals.signs import algebraic, bisection, constants, descent, positivity
 from symcal.reals.signs.tables import Signs, steady
 from symcal.runtime.deadline import check_time
+from symcal.runtime.memo import recall
 
 Rule = Callable[[Form, Bound, Bound], Signs | None]
 
@@ -30,21 +31,12 @@ def table(form: Form, low: Bound, high: Bound) -> Signs:
 
 
 def _remembered(name: str, find: Callable[[Form, Bound, Bound], Signs], form: Form, low: Bound, high: Bound) -> Signs:
-    cache, key = form.field.cache(name), (form, low, high)
-    if key not in cache:
+    def compute() -> Signs:
         check_time()
-        cache[key] = Undecided("the sign of a function could be reduced only to itself")
-        try:
-            cache[key] = find(form, low, high)
-        except OutOfTime:
-            del cache[key]
-            raise
-        except (Undecided, Split) as failure:
-            cache[key] = failure
-    if isinstance(cache[key], Exception):
-        raise cache[key]
-    result: Signs = cache[key]
-    return result
+        return find(form, low, high)
+
+    circular = Undecided("the sign of a function could be reduced only to itself")
+    return recall(form.field.cache(name), (form, low, high), compute, failures=(Undecided, Split), meanwhile=circular)
 
 
 def _table(form: Form, low: Bound, high: Bound) -> Signs:
@@ -86,8 +78,6 @@ def _by_first_rule(factor: Form, low: Bound, high: Bound) -> Signs:
         try:
             if (found := rule(factor, low, high)) is not None:
                 return found
-        except OutOfTime:
-            raise
         except Split as split:
             # A rule that may well fail on the parts is no reason to split yet.
             if complete:
@@ -174,8 +164,6 @@ def _factor_is_zero(factor: Form, low: Bound, high: Bound) -> bool:
         try:
             if witness():
                 return False
-        except OutOfTime:
-            raise
         except Split as split:
             if not isinstance(failure, Split) or all(point.is_Rational for point in split.points):
                 failure = split

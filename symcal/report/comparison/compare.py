@@ -18,7 +18,7 @@ from symcal.report.comparison.binary_losses import Matching
 from symcal.report.comparison.pairing import AnyLoss, of_logit, read_both, shared_parameters, slopes, table_of
 from symcal.report.comparison.result import Comparison
 from symcal.report.comparison.vector_losses import VectorMatching
-from symcal.runtime.deadline import checked_seconds, time_limit
+from symcal.runtime.deadline import checked_seconds, time_limit, time_share
 from symcal.wording import comparisons
 
 
@@ -58,7 +58,8 @@ def compare_losses(
     try:
         if doubt := first._doubt or second._doubt:
             raise Undecided(doubt)
-        found = _compared(first, second, gradient, logits, classes)
+        with time_share():
+            found = _compared(first, second, gradient, logits, classes)
     except (Undecided, NotReal) as failure:
         found = Comparison(None, f"Not decided: {failure}.")
     except RecursionError:

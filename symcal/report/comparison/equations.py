@@ -12,7 +12,7 @@ from symcal.binary.analysis import Analysis
 from symcal.binary.claims.minimizer import ambiguity, minimizer_set
 from symcal.binary.envelope import branches
 from symcal.binary.regret import psi_transform
-from symcal.errors import InputError, OutOfTime, Undecided
+from symcal.errors import InputError, Undecided
 from symcal.model.loss import Loss
 from symcal.model.verdict import Verdict
 from symcal.reading import read_expression
@@ -134,8 +134,6 @@ def _is_our_minimizer(formula: sp.Expr, analysis: Analysis) -> bool:
 def _flaw(equation: Equation, claim: Claimed) -> Cell | None:
     try:
         return _FLAWS[equation.curve](claim)
-    except OutOfTime:
-        raise
     except Undecided:
         if (rewritten := _with_one_radical(equation.formula)) is None:
             raise

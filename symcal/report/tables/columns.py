@@ -11,9 +11,9 @@ import sympy as sp
 
 from symcal.binary.regret.bregman import is_composite, is_proper
 from symcal.errors import InputError, Undecided
-from symcal.reading.plain_text import plain_set
 from symcal.report.scoring import ScoringFindings
 from symcal.symbolic.symbols import HALF, eps, eta
+from symcal.wording.plain_text import plain_set
 
 Cell: TypeAlias = sp.Expr | str
 

@@ -13,13 +13,14 @@ from typing import Any
 from symcal.errors import InputError
 from symcal.model import catalog
 from symcal.model.loss import Loss
+from symcal.reading.loss_text import loss_text
 from symcal.reading.meaning.evaluation import substitute
-from symcal.reading.plain_text import loss_text, plain
 from symcal.reading.sharing import with_shared
 from symcal.report.analyze import analyze
 from symcal.report.tables.columns import COLUMNS, Cell, cell, chosen
-from symcal.runtime.lazy import lazy
+from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import t
+from symcal.wording.plain_text import plain
 
 __all__ = ["COLUMNS", "Table", "table"]
 

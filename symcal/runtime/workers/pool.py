@@ -16,7 +16,8 @@ from typing import Any
 from symcal.errors import InputError, Undecided
 from symcal.runtime.workers.channel import GREETING
 
-_START = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from symcal.runtime.workers.channel import serve; serve()"
+_START = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
+_START += "from symcal.runtime.workers.channel import serve; serve()"
 _START_SECONDS = 120
 # Waiting on a lock cannot be interrupted on Windows, so it is done in slices.
 _SLICE = 0.25

@@ -1,11 +1,8 @@
-"""Formulas and losses as plain text that reads back as the same thing."""
-
-from collections.abc import Iterable
+"""Formulas as plain text that reads back as the same thing."""
 
 import sympy as sp
 
-from symcal.model.loss import Loss, Parameter
-from symcal.model.vector_loss import Entry, MaxOver, MinOver, Over, SumOver, VectorLoss
+from symcal.model.vector_loss import Entry, MaxOver, MinOver, Over, SumOver
 
 _CONDITIONAL, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(8)
 _NAMES = {sp.Max: "max", sp.Min: "min", sp.Abs: "abs", SumOver: "sum", MaxOver: "max", MinOver: "min"}
@@ -36,35 +33,6 @@ def _plain_interval(name: str, part: sp.Set) -> str:
     if part.end == sp.oo:
         return f"{name} {_FLIPPED[above]} {plain(part.start)}"
     return ("" if part.start == -sp.oo else f"{plain(part.start)} {above} ") + f"{name} {below} {plain(part.end)}"
-
-
-def loss_text(loss: Loss | VectorLoss) -> str:
-    """The whole loss on one line: its formulas, its range of scores and those of its parameters."""
-    clauses = _vector_clauses(loss) if isinstance(loss, VectorLoss) else _binary_clauses(loss)
-    return "; ".join([*clauses, *_ranges(loss.parameters)])
-
-
-def _binary_clauses(loss: Loss) -> list[str]:
-    from symcal.reading.meaning.evaluation import mirrored  # That module prints its errors with this one.
-
-    v = loss.variable
-    if loss.neg != mirrored(loss.pos, loss.prediction):
-        clauses = [f"pos({v}) = {plain(loss.pos)}", f"neg({v}) = {plain(loss.neg)}"]
-    else:
-        clauses = [plain(loss.pos) if v in loss.pos.free_symbols else f"loss({v}) = {plain(loss.pos)}"]
-    if loss.prediction == "score" and (loss.low, loss.high) != (-sp.oo, sp.oo):
-        clauses.append(plain_set(v.name, sp.Interval(loss.low, loss.high)))
-    return clauses
-
-
-def _vector_clauses(loss: VectorLoss) -> list[str]:
-    clauses = [plain(loss.formula, "p" if loss.prediction == "probability" else "s")]
-    clauses += [f"K = {loss.classes}"] if loss.classes else []
-    return clauses + (["sum(s[k] for k in classes) == 0"] if loss.sum_to_zero else [])
-
-
-def _ranges(parameters: Iterable[Parameter]) -> list[str]:
-    return [plain_set(parameter.symbol.name, parameter.range) for parameter in parameters]
 
 
 def _is_negative(term: sp.Expr) -> bool:
