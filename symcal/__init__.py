@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from symcal.errors import InputError, Undecided
+from symcal.runtime import notebook as _notebook
 
 if TYPE_CHECKING:
     from symcal.batch.many import analyze_many
@@ -44,6 +45,8 @@ _HOMES = {
     "symbolic.symbols": ("eps", "eta", "q", "t", "theta"),
     "model.verdict": ("Verdict",),
 }
+
+_notebook.show = lambda view, thing: getattr(import_module("symcal.documents.notebook"), view)(thing)
 
 if not TYPE_CHECKING:
 

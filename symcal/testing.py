@@ -19,6 +19,7 @@ from symcal.report.base import Report
 from symcal.report.comparison.compare import compare
 from symcal.report.comparison.equations import read_equation, verdict_on
 from symcal.report.comparison.result import Comparison
+from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import exact
 from symcal.wording import comparisons
 
@@ -146,7 +147,7 @@ def _report(loss: Any, arguments: dict[str, Any]) -> Any:
 
 
 def _assert(name: str, quality: str, report: Any) -> None:
-    if name not in report._claims:
+    if name not in Workbench(report).claims:
         raise InputError(f"{name} is a claim about binary losses, and this one is multiclass")
     if not (verdict := getattr(report, name)).holds:
         _fail(quality, report, verdict)

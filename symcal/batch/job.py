@@ -17,6 +17,7 @@ from symcal.reading.sharing import with_shared
 from symcal.report import serialize
 from symcal.report.analyze import analyze
 from symcal.report.base import SCHEMA, Report
+from symcal.report.workbench import Workbench
 from symcal.runtime.deadline import time_limit
 from symcal.runtime.workers import allow
 from symcal.runtime.workers.channel import internal_error
@@ -104,14 +105,14 @@ def reporting(request: Request, unused: list[str] | None = None) -> Iterator[Any
 
 def claims_of(report: Report) -> list[str]:
     takes_scores = report.loss.prediction == "score"
-    return [name for name in report._claims if not (takes_scores and name in _ABOUT_PROBABILITIES)]
+    return [name for name in Workbench(report).claims if not (takes_scores and name in _ABOUT_PROBABILITIES)]
 
 
 def check_claims(report: Report, names: Sequence[str]) -> None:
     for name in names:
         if name in claims_of(report):
             continue
-        if name in report._claims:
+        if name in Workbench(report).claims:
             raise InputError(f"{name} is a claim about losses of a probability, and this loss takes a score")
         close = difflib.get_close_matches(name, claims_of(report), 1)
         hint = f"did you mean {close[0]}?" if close else f"it has {', '.join(claims_of(report))}"
@@ -125,7 +126,7 @@ def guarded(report: Report, key: str, find: Callable[[], Any]) -> Any:
     except (InputError, Undecided):
         raise
     except Exception as error:
-        report._found[key] = Undecided(internal_error(error))
+        Workbench(report).give_up(key, Undecided(internal_error(error)))
         return find()
 
 
@@ -149,10 +150,10 @@ def formula_of(report: Report, name: str) -> Any:
 
 def closed_forms(report: Report) -> Iterator[Piece]:
     """The rest of the JSON."""
-    for name in report._curves:
+    for name in Workbench(report).curves:
         with suppress(InputError, Undecided):
             yield "formulas", name, serialize.value(formula_of(report, name))
-    for name in report._numbers:
+    for name in Workbench(report).numbers:
         with suppress(InputError, Undecided):
             yield "values", name, serialize.value(guarded(report, name, lambda: getattr(report, name)))  # noqa: B023
     for name, value in report.to_dict().items():

@@ -17,6 +17,7 @@ from symcal.errors import Undecided
 from symcal.reading import decode
 from symcal.report import serialize
 from symcal.report.analyze import BinaryReport
+from symcal.report.workbench import Workbench
 from symcal.runtime.workers.channel import internal_error
 from symcal.wording import comparisons
 
@@ -118,8 +119,8 @@ def _verdict_row(request: Request, report: Any, questions: Questions, name: str,
     verdict, asked = getattr(report, name), name == "ovr_hypotheses" and "probabilities" in request.arguments
     explained = asked or name in (*screen.MAIN_CLAIMS, *questions.required)
     row = screen.verdict_row(screen.label(name), verdict, report, explained, questions.verbose or asked)
-    above = report._found.get(names[names.index(name) - 1]) if name != names[0] else None
-    if row.text and verdict.holds is False and _reason(above) == _reason(report._found[name]):
+    above = Workbench(report).known(names[names.index(name) - 1]) if name != names[0] else None
+    if row.text and verdict.holds is False and _reason(above) == _reason(Workbench(report).known(name)):
         return replace(row, text="" if row.dispensable else "For the same reason.")
     if name == "ovr_consistent" and not row.text and isinstance(report.classes, int):
         return replace(row, text=f"(with {report.classes} classes)")

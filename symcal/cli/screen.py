@@ -14,6 +14,7 @@ from symcal.errors import InputError, Undecided
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
 from symcal.model.verdict import Verdict
+from symcal.report.workbench import Workbench
 from symcal.wording import comparisons
 
 _LABELS = {
@@ -137,18 +138,18 @@ def formula_rows(report: Any, verbose: bool) -> Iterator[Row]:
     if verbose:
         shown |= {name: _OTHER_CURVES[name] for name in ("ovr_delta", "ovr_bound")}
     for name, title in shown.items():
-        if name not in report._curves:
+        if name not in Workbench(report).curves:
             continue
         with suppress(InputError):
             formula = formula_of(report, name)
-            if formula is not None and len(cases := report._found.get(f"{name}.cases", ())) > 1:
+            if formula is not None and len(cases := Workbench(report).known(f"{name}.cases") or ()) > 1:
                 yield from _by_case(title, cases, report, name, verbose)
             elif formula is not None:
                 row = _formula_row(title, formula, report, verbose)
                 yield replace(row, text=row.text + _proviso(report, name))
             elif name in _CURVES:
                 yield _missing(title, report, name)
-    if report.loss.parameters and "threshold" in report._numbers:
+    if report.loss.parameters and "threshold" in Workbench(report).numbers:
         with suppress(Undecided):
             if report.threshold is not None:
                 yield _formula_row("threshold", report.threshold, report, verbose)
@@ -178,14 +179,14 @@ def _proviso(report: Any, name: str) -> str:
     if name != "bayes_risk" or report.calibrated.holds:
         return ""
     if isinstance(report.loss, Loss) and not report.loss.parameters:
-        if all(segment.finite for segment in report._analysis.envelope.segments):
+        if all(segment.finite for segment in Workbench(report).analysis.envelope.segments):
             return ""
         return ", where it is finite; for some eta it is -oo"
     return ", where it is finite"
 
 
 def _missing(title: str, report: Any, name: str) -> Row:
-    if isinstance(failure := report._found.get(f"{name}.formula"), Undecided):
+    if isinstance(failure := Workbench(report).known(f"{name}.formula"), Undecided):
         return Row(title, "", str(failure)) if "is not defined" in str(failure) else undecided_row(title, failure)
     if isinstance(report.loss, Loss) and not report.loss.parameters:
         with suppress(Undecided, ValueError):

@@ -32,6 +32,7 @@ from symcal.reals.enclosures.precision import working_precision
 from symcal.reals.signs.constants import approximately, compare, point_between
 from symcal.report.base import Report
 from symcal.report.scoring import ScoringFindings
+from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import q
 from symcal.wording.numbers import condition
 
@@ -198,13 +199,13 @@ def source(report: Report, library: str) -> str:
         raise InputError(f"code can be emitted for {' or '.join(LIBRARIES)}, not for {library!r}")
     if not isinstance(report, ScoringFindings):
         raise InputError("code can be emitted only for a binary loss with a value for every parameter")
-    with report._working():
-        if not readings(report._solved).informative:
+    with Workbench(report).working():
+        if not readings(Workbench(report).solved).informative:
             raise InputError(
                 "the outputs of this loss cannot be mapped back to probabilities: "
                 "its optimal output does not vary smoothly with the true probability"
             )
-        parts = [_part(cell) for cell in _cells(report._analysis)]
+        parts = [_part(cell) for cell in _cells(Workbench(report).analysis)]
     imports, opening, closing = _FRAMES[library]
     lines = [*opening, *_body(parts, "np" if library == "numpy" else library), closing]
     if library == "numpy" and any(part.formula.has(sp.erfc) for part in parts):

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import sympy as sp
 
+from symcal.runtime import notebook
 from symcal.symbolic.symbols import HALF, q, t
 from symcal.symbolic.unevaluated import put_together, replaced, taken_apart
 
@@ -49,9 +50,7 @@ class Loss:
         return q if self.prediction == "probability" else t
 
     def _repr_latex_(self) -> str:
-        from symcal.documents.notebook import loss_latex
-
-        return loss_latex(self)
+        return notebook.show("loss_latex", self)
 
 
 def boundary(loss: Loss) -> sp.Expr:

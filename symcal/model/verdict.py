@@ -7,6 +7,7 @@ import sympy as sp
 
 from symcal.errors import Undecided
 from symcal.proof.rules import Conclusion
+from symcal.runtime import notebook
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,7 @@ class Verdict:
         return self.holds
 
     def _repr_markdown_(self) -> str:
-        from symcal.documents.notebook import verdict_markdown
-
-        return verdict_markdown(self)
+        return notebook.show("verdict_markdown", self)
 
     def __repr__(self) -> str:
         word = {True: "proved", False: "refuted", None: "undecided"}[self.holds]

@@ -110,7 +110,7 @@ class FamilyReport(BinaryClaims):
         return cases
 
     def _decide(self, name: str) -> Verdict:
-        cases = _without_specks(self._cases(name))
+        cases = without_specks(self._cases(name))
         proved, refuted, unknown = ([case for case in cases if case.result is value] for value in (True, False, None))
         if unknown and not refuted:
             refuted = self._refuting_samples(name, unknown)
@@ -164,7 +164,7 @@ class FamilyReport(BinaryClaims):
         return f"It {', and '.join(parts)}{advice}"
 
 
-def _without_specks(cases: list[Case[bool]]) -> list[Case[bool]]:
+def without_specks(cases: list[Case[bool]]) -> list[Case[bool]]:
     """An irrational value that is decided amid undecided ones only clutters the answer."""
     kept = list(cases)
     for k, (before, case, after) in enumerate(zip(cases, cases[1:], cases[2:], strict=False), 1):

@@ -11,18 +11,19 @@ from symcal.documents.plots import binary_loss
 from symcal.documents.rendering import Document, render
 from symcal.errors import Undecided
 from symcal.proof.steps import Step, step
+from symcal.report.workbench import Workbench
 
 
 def sections(report: Any) -> dict[str, Any]:
     """What the templates in binary/ read. A part that cannot be derived is a step "undecided" with a `reason`."""
-    writer = binary.TermWriter(report._analysis)
-    verdicts = report._verdicts()
+    writer = binary.TermWriter(Workbench(report).analysis)
+    verdicts = Workbench(report).verdicts()
 
     def derived(part: Callable[..., Step], *arguments: Any, after: Step | None = None) -> Step:
         if after is not None and after.rule == "undecided":
             return after
         try:
-            with report._working():
+            with Workbench(report).working():
                 return part(writer, *arguments)
         except Undecided as failure:
             return step("undecided", reason=str(failure).rstrip("."))

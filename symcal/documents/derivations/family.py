@@ -22,7 +22,8 @@ from symcal.proof.steps import Statement, Step, step
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import interval
 from symcal.reals.case_split import Case, ParameterStretch, merged_boxes, starting_boxes
-from symcal.report.family import _without_specks
+from symcal.report.family import without_specks
+from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import eta, theta
 
 _ABOUT_MINIMIZERS = ("calibrated", "minimizer_unique", "minimizer_increasing", "ovr_consistent")
@@ -43,7 +44,7 @@ class Extent:
 
 def _cases(report: Any, name: str) -> list[Case[bool]]:
     try:
-        cases = _without_specks(report._cases(name))
+        cases = without_specks(Workbench(report).cases(name))
     except Undecided as failure:
         return [Case(box, None, str(failure)) for box in starting_boxes(report.loss.parameters)]
     return cases
@@ -108,13 +109,13 @@ def _closed_forms(report: Any, prover: Prover) -> list[dict[str, Any]]:
     found: list[dict[str, Any]] = []
     for name, role in roles.items():
         try:
-            groups = report._formula_cases(name)
+            groups = Workbench(report).formula_cases(name)
         except Undecided:
             continue
         for group in groups if len(groups) <= _MOST_FORMULAS else ():
             if not _is_short(group.formula):
                 continue
-            cases = group.cases
+            cases: Sequence[Case[Any]] = group.cases
             if name == "minimizer":
                 checked = prover.cases(minimizers.attainment, [case.box for case in cases])
                 cases = [case for case in checked if case.result == step("sole")]
@@ -136,8 +137,10 @@ def _closed_forms(report: Any, prover: Prover) -> list[dict[str, Any]]:
 def _witness(report: Any, name: str) -> Step:
     """The member at which a claim was refuted, with the working."""
     values = _refuting_member(report, name)
-    analysis = report._family.at_sample({symbol: ParameterStretch(value, value) for symbol, value in values.items()})
-    with report._working():
+    analysis = Workbench(report).family.at_sample(
+        {symbol: ParameterStretch(value, value) for symbol, value in values.items()}
+    )
+    with Workbench(report).working():
         example = claims_of(report.loss, report.classes)[name].verdict(analysis)
         working = binary.worked_out(binary.TermWriter(analysis), example)
     facts, where = dict(working.items), {symbol: sp.FiniteSet(value) for symbol, value in values.items()}
@@ -163,10 +166,10 @@ def _witnesses(report: Any, names: Iterable[str]) -> list[tuple[Step, list[str]]
 
 
 def document(report: Any, options: DocumentOptions) -> Document:
-    loss, verdicts = report.loss, report._verdicts()
+    loss, verdicts = report.loss, Workbench(report).verdicts()
     claims = {name: words for name, words in CLAIMS.items() if name in verdicts}
     cases = {name: _cases(report, name) for name in claims}
-    prover = Prover(report._family, report._working)
+    prover = Prover(Workbench(report).family, Workbench(report).working)
     whole = {p.symbol: interval(-sp.oo, sp.oo) if p.range is sp.S.Reals else p.range for p in loss.parameters}
     definition = binary.definition(prover.whole)
     context = {

@@ -19,6 +19,7 @@ from symcal.proof.written import Factors, Terms
 from symcal.reals import Enclosure
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import interval
+from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import eps
 
 SAMPLE_ERRORS = tuple(map(sp.Rational, ("1/10", "3/10", "1/2")))
@@ -48,11 +49,11 @@ def approximated(*terms: sp.Expr) -> Statement:
 
 def worked(report: Any, found: VectorExample) -> Step:
     """Neighbouring classes with one probability and one prediction share a row of a long table."""
-    analysis, shown = report._analysis, dict(zip(found.eta, decimals(found.eta), strict=True))
+    analysis, shown = Workbench(report).analysis, dict(zip(found.eta, decimals(found.eta), strict=True))
     is_decimal, is_short = any(entry.is_Float for entry in shown.values()), len(found.eta) <= LONGEST_VECTOR
     entries = enumerate(zip(found.eta, found.prediction, strict=True), 1)
     rows, has_choice = [], False
-    with report._working():
+    with Workbench(report).working():
         for (probability, prediction), run in groupby(entries, key=lambda entry: entry[1]):
             labels = [label for label, _ in run]
             segment = analysis.envelope.at(analysis.number(probability))
@@ -85,8 +86,8 @@ def worked(report: Any, found: VectorExample) -> Step:
 
 
 def _separation(report: Any) -> Step:
-    analysis, found = report._analysis, report._separation
-    with report._working():
+    analysis, found = Workbench(report).analysis, Workbench(report).separation
+    with Workbench(report).working():
         if not all(segment.finite for segment in analysis.envelope.segments):
             return step("undefined")
         monotone, central, transfer = not found.inversions, found.is_central, found.transfer
@@ -102,7 +103,7 @@ def _separation(report: Any) -> Step:
     values = []
     for error in () if rows else SAMPLE_ERRORS:
         try:
-            with report._working():
+            with Workbench(report).working():
                 values.append((error, cell("delta", digits(found.value(analysis.number(error))), error)))
         except Undecided:
             continue
@@ -122,8 +123,8 @@ def _separation(report: Any) -> Step:
 
 
 def _extent(report: Any) -> Step:
-    with report._working():
-        return step("extent", fewest=one_versus_rest.fewest_failing_classes(report._analysis))
+    with Workbench(report).working():
+        return step("extent", fewest=one_versus_rest.fewest_failing_classes(Workbench(report).analysis))
 
 
 def attempted(part: Callable[[], Step | None]) -> Step | None:

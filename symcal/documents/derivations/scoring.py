@@ -8,6 +8,7 @@ from symcal.documents.narration import regret
 from symcal.errors import Undecided
 from symcal.proof.steps import Step, step
 from symcal.report import meaning
+from symcal.report.workbench import Workbench
 
 
 def context(report: Any) -> Step:
@@ -15,8 +16,8 @@ def context(report: Any) -> Step:
 
     def derived(part: Callable[[Analysis], Step]) -> Step:
         try:
-            with report._working():
-                return part(report._solved)
+            with Workbench(report).working():
+                return part(Workbench(report).solved)
         except Undecided as failure:
             return step("undecided", reason=str(failure).rstrip("."))
 

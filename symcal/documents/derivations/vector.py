@@ -22,6 +22,7 @@ from symcal.multiclass.procedures.small_fractions import spread
 from symcal.multiclass.properness import proper
 from symcal.proof.steps import Named, Step, chain
 from symcal.reals.case_split import stretches
+from symcal.report.workbench import Workbench
 
 _LONGEST_VECTOR = 12
 _WORDS = {
@@ -129,12 +130,12 @@ def _picture(report: Any) -> Picture | None:
         verdict = (
             report.calibrated
             if report.classes == 3 and not values
-            else type(report)(loss, timeout=report._timeout).calibrated
+            else type(report)(loss, timeout=Workbench(report).timeout).calibrated
         )
         if any(part.rule == "unbounded" for part in verdict.steps):
             return None
         setting = tuple(sp.Eq(symbol, value, evaluate=False) for symbol, value in values.items())
-        with report._working():
+        with Workbench(report).working():
             return simplex_picture(Problem(loss, 3), verdict.holds, (verdict.witness or {}).get("eta"), setting)
     except (Undecided, InputError):
         return None
@@ -175,9 +176,10 @@ def _gives_probabilities(report: Any, rules: set[str]) -> bool | None:
         return verdict.holds
     if rules == {"softmax_reduction", "cross_entropy"}:
         return True
-    with suppress(Undecided), report._working():
-        if "softmax_reduction" in rules and report._problem.concrete and report._problem.softmax:
-            return proper(report._problem.softmax[1], strictly=True).holds
+    with suppress(Undecided), Workbench(report).working():
+        problem = Workbench(report).problem
+        if "softmax_reduction" in rules and problem.concrete and problem.softmax:
+            return proper(problem.softmax[1], strictly=True).holds
     return None
 
 
@@ -197,8 +199,8 @@ def document(report: Any, options: DocumentOptions) -> Document:
     bayes_risk, regret = report.bayes_risk.formula, report.regret.formula
     sources: tuple[str, ...] = ()
     if bayes_risk is not None:
-        with suppress(Undecided), report._working():
-            sources = bayes_source(Problem(_member(report)[0], report._size))
+        with suppress(Undecided), Workbench(report).working():
+            sources = bayes_source(Problem(_member(report)[0], Workbench(report).problem.classes))
     rules = {step[0] for part in parts for case in part.cases for step in case.steps}
     taken = {parameter.symbol.name for parameter in loss.parameters}
     context = {

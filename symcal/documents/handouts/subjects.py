@@ -16,6 +16,7 @@ from symcal.proof.steps import Named, Statement, Step
 from symcal.proof.written import plain
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.report.analyze import BinaryReport, analyze
+from symcal.report.workbench import Workbench
 from symcal.runtime.memo import lazy
 
 Part = TypeVar("Part")
@@ -35,7 +36,7 @@ class Subject:
     def __init__(self, loss: Any, title: str) -> None:
         self.loss, self.title = loss, title
         self.report: BinaryReport = analyze(loss, timeout=None)
-        self.analysis: Analysis = self.report._analysis
+        self.analysis: Analysis = Workbench(self.report).analysis
 
     def report_for(self, classes: int, probabilities: Any = None) -> BinaryReport:
         report: BinaryReport = analyze(self.loss, classes=classes, probabilities=probabilities, timeout=None)

@@ -16,6 +16,7 @@ from symcal.errors import Undecided
 from symcal.proof.steps import Named, chain
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.case_split import Case, ParameterStretch, starting_boxes, union_of
+from symcal.report.workbench import Workbench
 from symcal.runtime.deadline import time_share
 from symcal.symbolic.symbols import eta
 
@@ -115,9 +116,9 @@ def of_members(report: Any, claims: Sequence[Sequence[Case[bool]]]) -> list[Plot
         label = values[0] if len(box) == 1 else sp.Tuple(*values)
         if len(box) == 1 and not losses:
             label = chain(*box, "=", label, where=dict.fromkeys(box, sp.FiniteSet(label)))
-        writer = TermWriter(report._family.at_sample(box))
+        writer = TermWriter(Workbench(report).family.at_sample(box))
         try:
-            with report._working(), time_share(0.5):
+            with Workbench(report).working(), time_share(0.5):
                 plot = binary_loss.of_the_loss(writer, False)["plots"][0]
                 losses.append((label, replace(plot, y_label=Named("pos", 0, writer.variable))))
                 plots = binary_loss.of_the_optimum(writer)["plots"]
