@@ -152,10 +152,10 @@ def _range(stretch: ParameterStretch) -> Range:
 
 def stretches(values: sp.Set) -> list[ParameterStretch]:
     """The points and open intervals of a set, in order."""
-    return in_order(list(_stretches(values)))
+    return sorted_stretches(list(_stretches(values)))
 
 
-def in_order(parts: list[ParameterStretch]) -> list[ParameterStretch]:
+def sorted_stretches(parts: list[ParameterStretch]) -> list[ParameterStretch]:
     field = Field({})
 
     def order(left: ParameterStretch, right: ParameterStretch) -> int:
@@ -193,7 +193,7 @@ def merged_boxes(cases: Sequence[Case[Result]]) -> list[dict[sp.Symbol, sp.Set]]
         for box in boxes:
             key = tuple(parts for other, parts in box.items() if other != symbol)
             earlier = groups[key][symbol] if key in groups else ()
-            groups[key] = {**box, symbol: tuple(in_order([*earlier, *box[symbol]]))}
+            groups[key] = {**box, symbol: tuple(sorted_stretches([*earlier, *box[symbol]]))}
         boxes = list(groups.values())
     return [{symbol: _joined(parts) for symbol, parts in box.items()} for box in boxes]
 

@@ -17,7 +17,7 @@ from symcal.proof.steps import Named, Statement, Step, step
 from symcal.proof.written import plain
 from symcal.reals import NotReal, is_zero, sign_of
 from symcal.reals.attempts import optional
-from symcal.reals.case_split import Case, in_order, fixed_in, merged_boxes, refined
+from symcal.reals.case_split import Case, fixed_in, merged_boxes, refined, sorted_stretches
 from symcal.reals.parameter_ranges import ambient_ranges
 
 Values = Mapping[sp.Symbol, sp.Expr]
@@ -168,5 +168,5 @@ class Prover:
 
 def in_order(cases: Sequence[Case[Step]]) -> list[Case[Step]]:
     symbols = list(cases[0].box) if cases else []
-    places = {symbol: in_order(list(dict.fromkeys(case.box[symbol] for case in cases))) for symbol in symbols}
+    places = {symbol: sorted_stretches(list(dict.fromkeys(case.box[symbol] for case in cases))) for symbol in symbols}
     return sorted(cases, key=lambda case: [places[symbol].index(case.box[symbol]) for symbol in symbols])
