@@ -1,6 +1,6 @@
 """Values and gradients of a formula in ball arithmetic. Callers choose the working precision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from operator import add, mul
 from typing import Any
@@ -10,29 +10,14 @@ from flint import arb, fmpq
 from sympy.core.relational import Relational
 
 from symcal.errors import Undecided
+from symcal.functions import ELEMENTARY, function_of
 from symcal.reals import enclose
 from symcal.reals.algebra.to_sympy import rational
+from symcal.reals.enclosures.balls import coefficients
 from symcal.reals.enclosures.balls import ends as exact_ends
 from symcal.reals.enclosures.precision import working_precision
 
 BITS = 192
-
-# Each function with its derivative, which may use the function's value.
-_FUNCTIONS: dict[Any, tuple[Callable[[arb], arb], Callable[[arb, arb], arb]]] = {
-    sp.exp: (arb.exp, lambda x, value: value),
-    sp.log: (arb.log, lambda x, value: 1 / x),
-    sp.atan: (arb.atan, lambda x, value: 1 / (1 + x * x)),
-    sp.tanh: (arb.tanh, lambda x, value: 1 - value * value),
-    sp.sinh: (arb.sinh, lambda x, value: x.cosh()),
-    sp.cosh: (arb.cosh, lambda x, value: x.sinh()),
-    sp.asinh: (arb.asinh, lambda x, value: (1 + x * x).rsqrt()),
-    sp.sin: (arb.sin, lambda x, value: x.cos()),
-    sp.cos: (arb.cos, lambda x, value: -x.sin()),
-    sp.asin: (arb.asin, lambda x, value: (1 - x * x).rsqrt()),
-    sp.acos: (arb.acos, lambda x, value: -(1 - x * x).rsqrt()),
-    sp.erf: (arb.erf, lambda x, value: 2 * (-x * x).exp() / arb.pi().sqrt()),
-    sp.erfc: (arb.erfc, lambda x, value: -2 * (-x * x).exp() / arb.pi().sqrt()),
-}
 
 
 class OnKink(Undecided):
@@ -70,6 +55,9 @@ class Program:
     def _compile(self, node: sp.Basic) -> int:
         if node in self._places:
             return self._places[node]
+        function = function_of(node)
+        if function and function.definition and node.free_symbols:
+            return self._compile(function.definition(sp, node.args[0]))
         kind, parts, constant = node.func, node.args, None
         if node == sp.true or not node.free_symbols:
             kind, parts, constant = None, (), True if node == sp.true else ball(node)
@@ -82,7 +70,7 @@ class Program:
         elif isinstance(node, Relational):
             kind, parts = Relational, (node.lhs - node.rhs,)
             constant = {sign: bool(node.func(sign, 0)) for sign in (-1, 1)}
-        elif kind not in (sp.Add, sp.Mul, sp.Max, sp.Min, sp.Abs, sp.And, sp.Or, *_FUNCTIONS):
+        elif function is None and kind not in (sp.Add, sp.Mul, sp.Max, sp.Min, sp.Abs, sp.And, sp.Or):
             raise Undecided(f"{node} cannot be evaluated in interval arithmetic")
         inputs = [self._compile(part) for part in parts]
         self._operations.append((kind, inputs, constant))
@@ -134,6 +122,5 @@ def _apply(kind: Any, parts: list[Any], constant: Any) -> tuple[Any, Sequence[tu
         return constant[_sign(parts[0])], ()
     if kind is sp.And or kind is sp.Or:
         return (all if kind is sp.And else any)(parts), ()
-    function, derivative = _FUNCTIONS[kind]
-    value = function(parts[0])
-    return value, [(0, derivative(parts[0], value))]
+    value, slope = coefficients(ELEMENTARY[kind.__name__].enclose, parts[0], 2)
+    return value, [(0, slope)]

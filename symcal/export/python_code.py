@@ -19,6 +19,7 @@ from sympy.printing.str import StrPrinter
 from symcal.binary.analysis import Analysis
 from symcal.binary.regret.inverse_link import readings
 from symcal.errors import InputError, Undecided
+from symcal.functions import ELEMENTARY
 from symcal.reading.loss_text import loss_text
 from symcal.reals.algebra.forms import Bound
 from symcal.reals.algebra.normal import simplified, vanishes
@@ -80,7 +81,7 @@ class _Printer(StrPrinter):  # type: ignore[misc]
         return str(super()._print_Pow(power, rational=True))
 
     def _print_Function(self, call: sp.Function) -> str:
-        name = {"atan": "arctan"}.get(type(call).__name__, type(call).__name__)
+        name = ELEMENTARY[name].numpy_name if (name := type(call).__name__) in ELEMENTARY else name
         home = "" if (name, self.module) == ("erfc", "np") else f"{self.module}."
         return f"{home}{name}({self._print(call.args[0])})"
 

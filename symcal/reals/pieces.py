@@ -10,6 +10,7 @@ import sympy as sp
 from flint import fmpq
 
 from symcal.errors import Undecided
+from symcal.functions import Function, function_of
 from symcal.reals.algebra import to_sympy
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Bound, Form, as_exponent
@@ -81,30 +82,6 @@ _FOLDS: dict[type, Callable[[Pieces, Pieces], Pieces]] = {
     sp.Max: lambda left, right: extreme(left, right, 1),
     sp.Min: lambda left, right: extreme(left, right, -1),
 }
-_ENTIRE: dict[type, Callable[[Field, Form], Form]] = {
-    sp.exp: Field.exp,
-    sp.atan: Field.atan,
-    sp.erfc: Field.erfc,
-    sp.sin: Field.sin,
-    sp.cos: Field.cos,
-    sp.erf: lambda field, u: 1 - field.erfc(u),
-    sp.cosh: lambda field, u: (field.exp(u) + field.exp(-u)) / 2,
-    sp.sinh: lambda field, u: (field.exp(u) - field.exp(-u)) / 2,
-    sp.tanh: lambda field, u: 1 - 2 / (1 + field.exp(2 * u)),
-    sp.sech: lambda field, u: 2 / (field.exp(u) + field.exp(-u)),
-    sp.Not: lambda field, u: 1 - u,
-}
-_DEFINED: dict[type, Callable[..., sp.Basic]] = {
-    sp.tan: lambda u: sp.Mul(sp.sin(u), 1 / sp.cos(u), evaluate=False),
-    sp.cot: lambda u: sp.Mul(sp.cos(u), 1 / sp.sin(u), evaluate=False),
-    sp.coth: lambda u: sp.Mul(sp.cosh(u), 1 / sp.sinh(u), evaluate=False),
-    sp.asinh: lambda u: sp.log(u + sp.sqrt(u**2 + 1)),
-    sp.acosh: lambda u: sp.log(u + sp.sqrt(u**2 - 1)),
-    sp.atanh: lambda u: (sp.log(1 + u) - sp.log(1 - u)) / 2,
-    sp.asin: lambda u: 2 * sp.atan(u / (1 + sp.sqrt(1 - u**2))),
-    sp.acos: lambda u: sp.pi / 2 - sp.asin(u, evaluate=False),
-    sp.ITE: lambda a, b, c: sp.Or(sp.And(a, b), sp.And(sp.Not(a), c)),
-}
 _TRUE_FOR = {"==": (0,), "!=": (-1, 1), "<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 
 
@@ -122,7 +99,7 @@ class _Builder:
         return self.built[node]
 
     def _build(self, node: Any) -> Pieces:
-        field, kind = self.field, type(node)
+        kind = type(node)
         if node == self.variable:
             return self.domain
         if node.is_Atom or kind is Enclosure:
@@ -130,13 +107,8 @@ class _Builder:
             return [cell.holding(value) for cell in self.domain]
         if kind in _FOLDS:
             return _balanced(_FOLDS[kind], [self.build(argument) for argument in node.args])
-        if kind in _ENTIRE:
-            return [cell.holding(_ENTIRE[kind](field, cell.form)) for cell in self.build(node.args[0])]
-        if kind in _DEFINED:
-            try:
-                return self.build(_DEFINED[kind](*node.args))
-            except NotReal as fault:
-                raise fault if node.args[0].has(fault.part) else NotReal(node, fault.cause, fault.region) from None
+        if (function := function_of(node)) is not None and kind is not sp.log:
+            return self._elementary(function, node)
         if node.is_Relational:
             return self._comparison(node)
         if (method := getattr(self, f"_{kind.__name__.lower()}", None)) is None:
@@ -158,6 +130,21 @@ class _Builder:
         if node in known or node is sp.E:
             return known[node] if node in known else field.exp(field.one)
         raise fault_on(node, "not real" if node is sp.I else "not finite", self.domain)
+
+    def _elementary(self, function: Function, node: Any) -> Pieces:
+        if not (function.has_branches and function.definition):
+            return [cell.holding(self.field.apply(function.name, cell.form)) for cell in self.build(node.args[0])]
+        try:
+            return self.build(function.definition(sp, node.args[0]))
+        except NotReal as fault:
+            raise fault if node.args[0].has(fault.part) else NotReal(node, fault.cause, fault.region) from None
+
+    def _not(self, node: Any) -> Pieces:
+        return [cell.holding(1 - cell.form) for cell in self.build(node.args[0])]
+
+    def _ite(self, node: Any) -> Pieces:
+        test, then, otherwise = node.args
+        return self.build(sp.Or(sp.And(test, then), sp.And(sp.Not(test), otherwise)))
 
     def _by_sign(self, inner: sp.Basic, value: Callable[[Cell, int], Any]) -> Pieces:
         cells = signed(self.build(inner))

@@ -9,15 +9,17 @@ import sympy as sp
 from symcal.documents.latex import numerals
 from symcal.documents.latex.notation import Notation, scripted
 from symcal.documents.latex.textbook import arranged, common_factor, is_negated, ordered_terms, size
+from symcal.functions import ELEMENTARY
 from symcal.model.vector_loss import Entry
 from symcal.proof.steps import Named
 from symcal.proof.written import Factors, Ratio, Terms
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|begin)(?![a-z])")
-_OPERATORS = {name: "\\" + name for name in ("log", "sin", "cos", "tan", "sinh", "cosh", "tanh")}
-_OPERATORS |= {"atan": r"\arctan", "asin": r"\arcsin", "acos": r"\arccos"}
+_SPELT = {name: function.latex for name, function in ELEMENTARY.items() if function.latex}
+# LaTeX's own operators need no brackets round a single letter.
+_OPERATORS = {name: latex for name, latex in _SPELT.items() if "{" not in latex}
 _OPERATOR = re.compile("|".join(map(re.escape, _OPERATORS.values())))
-_RENAMED = {"asinh": "arsinh", "acosh": "arcosh", "atanh": "artanh", "LambertW": "W_0"}
+_SPELT["LambertW"] = r"\operatorname{W}_{0}"
 _CONSTANTS = {sp.oo: r"\infty", -sp.oo: r"-\infty"}
 
 
@@ -204,7 +206,7 @@ class ExpressionPrinter:
 
     def _print_Function(self, call: sp.Function) -> str:
         name = type(call).__name__
-        operator = _OPERATORS.get(name) or rf"\operatorname{{{_RENAMED.get(name, name)}}}".replace("_0}", "}_{0}")
+        operator = _SPELT.get(name) or rf"\operatorname{{{name}}}"
         if name in _OPERATORS and len(call.args) == 1:
             argument = call.args[0]
             latex = self(argument)

@@ -5,12 +5,12 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 
+from symcal.functions import ELEMENTARY
 from symcal.reading.syntax.tree import Node
-from symcal.reading.syntax.vocabulary import LABELS, words
+from symcal.reading.syntax.vocabulary import LABELS
 
-_IN_MATH = words("exp log sin cos asin acos atan sinh cosh tanh asinh acosh atanh erf erfc pow")
 _OPERATIONS: dict[str, Callable[..., float]] = {
-    **{op: getattr(math, op) for op in _IN_MATH},
+    **{op: getattr(math, op) for op in ("pow", *ELEMENTARY) if hasattr(math, op)},
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
     "add": lambda *terms: sum(terms), "mul": lambda *factors: math.prod(factors), "abs": abs, "max": max, "min": min,
     "sign": lambda x: (x > 0) - (x < 0), "and": lambda *parts: all(parts), "or": lambda *parts: any(parts),

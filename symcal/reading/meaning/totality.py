@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import sympy as sp
 
+from symcal.functions import function_of
 from symcal.model.vector_loss import Entry, Over, SumOver, y
 
-_TOTAL = (sp.exp, sp.Abs, sp.sign, sp.atan, sp.sinh, sp.cosh, sp.tanh, sp.asinh, sp.erf, sp.erfc, sp.Max, sp.Min)
 _LOGIC = (sp.Rel, sp.And, sp.Or, sp.Not, sp.logic.boolalg.BooleanAtom)
 
 # What is known of a real value, in rising order.
@@ -42,15 +42,15 @@ def _inspect(part: sp.Basic, ranges: Mapping[sp.Expr, sp.Set]) -> int | None:
         return _NONNEGATIVE if signs == [_NONNEGATIVE, _POSITIVE] else None
     if isinstance(part, sp.log):
         return _REAL if signs[0] == _POSITIVE else None
-    if isinstance(part, sp.exp | sp.cosh | sp.erfc):
-        return _POSITIVE
+    if (function := function_of(part)) is not None:
+        return None if not function.is_total else _POSITIVE if function.is_positive else _REAL
     if isinstance(part, sp.Abs | sp.Max):
         return max(*signs, _NONNEGATIVE if isinstance(part, sp.Abs) else _REAL)
     if isinstance(part, Over):
         # Only then is it plain that some class takes part.
         is_nonempty = part.args[2] is sp.true or part.args[2] in (sp.Ne(part.args[1], y), sp.Ne(y, part.args[1]))
         return signs[0] if is_nonempty else min(signs[0], _NONNEGATIVE) if isinstance(part, SumOver) else None
-    return _REAL if part.is_Symbol or isinstance(part, (*_TOTAL, *_LOGIC, Entry)) else None
+    return _REAL if part.is_Symbol or isinstance(part, (sp.sign, *_LOGIC, Entry)) else None
 
 
 def _affine(part: sp.Basic, ranges: Mapping[sp.Expr, sp.Set]) -> int | None:

@@ -7,12 +7,11 @@ from functools import partial
 import sympy as sp
 
 from symcal.errors import InputError
+from symcal.functions import ELEMENTARY
 from symcal.reading.syntax.tree import CONDITIONS, ONE, TRUE, TWO, ZERO, Node, number
-from symcal.reading.syntax.vocabulary import words
 
 _HALF = number(sp.Rational(1, 2))
 _MEAN = Node("'mean'")
-_ELEMENTARY = words("exp abs sign sin cos asin acos atan sinh cosh tanh asinh acosh atanh erf erfc")
 LAYOUT_KEYWORDS = ("dim", "axis", "keepdim", "keepdims", "inplace", "dtype", "device")
 _KEYWORDS = {
     "min": "low", "a_min": "low", "clip_value_min": "low", "max": "high", "a_max": "high", "clip_value_max": "high",
@@ -116,7 +115,7 @@ def _cross_entropy_of_logit(x: Node, target: Node, *, pos_weight: Node = ONE, re
 
 
 _DEFINITIONS: dict[str, Callable[..., Node]] = {
-    **{op: partial(lambda op, x: Node(op, x), op) for op in (*_ELEMENTARY, "sum", "mean", "len")},
+    **{op: partial(lambda op, x: Node(op, x), op) for op in (*ELEMENTARY, "abs", "sign", "sum", "mean", "len")},
     **{
         spelling: partial(lambda op, a, b: Node(op, a, b), op)
         for spelling, op in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items()

@@ -1,5 +1,7 @@
 """The names that mean something: functions, words, and the usual names of labels and predictions."""
 
+from symcal.functions import ELEMENTARY
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -11,10 +13,9 @@ GREEK = words(
 )
 
 _FUNCTION_SPELLINGS = {
-    "log": "ln Log Ln", "exp": "Exp", "sqrt": "Sqrt", "abs": "Abs fabs absolute", "sign": "sgn Sign signum",
+    **{name: " ".join(function.spellings) for name, function in ELEMENTARY.items()},
+    "sqrt": "Sqrt", "abs": "Abs fabs absolute", "sign": "sgn Sign signum",
     "max": "Max maximum fmax amax pmax reduce_max", "min": "Min minimum fmin amin pmin reduce_min",
-    "atan": "arctan", "asin": "arcsin", "acos": "arccos",
-    "asinh": "arcsinh arsinh", "acosh": "arccosh arcosh", "atanh": "arctanh artanh",
     "sigmoid": "expit Sigmoid sigm logistic", "logsigmoid": "log_sigmoid log_expit LogSigmoid",
     "relu": "ReLU Relu RELU", "softplus": "Softplus SoftPlus", "pow": "power Pow", "clamp": "clip clip_by_value",
     "ndtr": "normcdf norm_cdf", "heaviside": "Heaviside", "piecewise": "Piecewise", "integral": "Integral",
@@ -23,9 +24,9 @@ _FUNCTION_SPELLINGS = {
     "softmax": "Softmax", "negative": "neg", "add": "Add", "mul": "multiply Mul", "sub": "subtract",
     "div": "divide true_divide", "lt": "Lt less", "le": "Le less_equal", "gt": "Gt greater",
     "ge": "Ge greater_equal", "eq": "Eq equal", "ne": "Ne not_equal", "all": "And logical_and",
-    "any": "Or logical_or", "logical_not": "Not", "tanh": "Tanh", "where": "ifelse",
+    "any": "Or logical_or", "logical_not": "Not", "where": "ifelse",
     **dict.fromkeys(words(
-        "log2 log10 log1p expm1 exp2 cbrt rsqrt square reciprocal sin cos tan cot sinh cosh coth sech csch erf erfc "
+        "log2 log10 log1p expm1 exp2 cbrt rsqrt square reciprocal csch "
         "logaddexp log_softmax log_ndtr clamp_min clamp_max hypot xlogy leaky_relu elu relu6 hardtanh softsign "
         "logit silu gelu zeros_like ones_like norm len range binary_cross_entropy binary_cross_entropy_with_logits "
         "mse_loss l1_loss soft_margin_loss cross_entropy sigmoid_cross_entropy_with_logits"
@@ -34,9 +35,7 @@ _FUNCTION_SPELLINGS = {
 FUNCTIONS = {spelling: name for name, others in _FUNCTION_SPELLINGS.items() for spelling in (name, *others.split())}
 
 # These may be written without brackets, as in "log p". The other functions' names are free for variables.
-OPERATORS = words(
-    "log log2 log10 exp sqrt max min sin cos tan cot asin acos atan sinh cosh tanh coth sech asinh atanh erf erfc sign"
-)
+OPERATORS = words("log2 log10 sqrt max min sign") | set(ELEMENTARY)
 
 MODULES = words(
     "np numpy jnp jax torch th nn functional F math mpmath mp tf keras backend K ops scipy special sp sympy sym "

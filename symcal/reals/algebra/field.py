@@ -15,6 +15,7 @@ from typing import Any
 from flint import fmpq, fmpz
 
 from symcal.errors import Undecided
+from symcal.functions import ELEMENTARY
 from symcal.reals.algebra.forms import Atom, Exponent, Form, Kind, Monomial, as_exponent, as_fmpq, lowest, total
 from symcal.reals.algebra.normal import Factored, expanded, factored, leads_positive
 from symcal.reals.enclosures.balls import sample_sign
@@ -74,24 +75,22 @@ class Field:
         return atom.slope
 
     def _outer_slope(self, atom: Atom) -> Form:
-        u = atom.argument
-        match atom.kind:
-            case "exp":
-                return self.of(atom)
-            case "log":
-                return 1 / u
-            case "atan":
-                return 1 / (1 + u * u)
-            case "erfc":
-                return -2 * self.exp(-u * u) * self.power(self.pi, Fraction(-1, 2))
-            case "sin":
-                return self.cos(u)
-            case "cos":
-                return -self.sin(u)
-            case "integral":
-                integrand: Form = atom.data[0]
-                return integrand
-        return self.one
+        if atom.kind == "exp":
+            return self.of(atom)
+        if atom.kind in ELEMENTARY and (slope := ELEMENTARY[atom.kind].slope) is not None:
+            return self.number(slope(self, atom.argument))
+        return self.number(atom.data[0]) if atom.kind == "integral" else self.one
+
+    def apply(self, name: str, form: Form) -> Form:
+        """An elementary function without branches."""
+        if (definition := ELEMENTARY[name].definition) is not None:
+            return self.number(definition(self, form))
+        if (with_identities := getattr(self, name, None)) is not None:
+            return self.number(with_identities(form))
+        u = expanded(form)
+        return (
+            self.zero if u.rational is not None and u.rational == ELEMENTARY[name].zero else self.of(self.atom(name, u))
+        )
 
     def product(self, parts: Factored, exponent: int = 1) -> Form:
         scale = _rational_power(parts.coefficient, exponent)
@@ -124,7 +123,7 @@ class Field:
                 result.append((self.atom("prime", self.number(prime), fmpq(prime)), side * count))
         for atom, exponent in parts.monomial:
             value = atom.argument if atom.kind == "base" else self.of(atom)
-            if atom.kind in ("exp", "erfc", "pi", "prime") or exponent.denominator > 1 or sample_sign(value, at) > 0:
+            if atom.is_positive or exponent.denominator > 1 or sample_sign(value, at) > 0:
                 result.append((atom, exponent))
             elif len(value.terms) == 1 and atom.kind == "base":
                 result += [(inner, e * exponent) for inner, e in self._positive_factors(-value, at)]

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from flint import fmpq
 
 from symcal.errors import Undecided
+from symcal.functions import ELEMENTARY
 from symcal.runtime.deadline import check_time
 
 if TYPE_CHECKING:
@@ -20,10 +21,8 @@ if TYPE_CHECKING:
 
 MAX_PRODUCTS = 400_000
 
-Kind = Literal[
-    "variable", "parameter", "placeholder", "pi", "prime", "root", "area", "ball",
-    "base", "exp", "log", "atan", "erfc", "sin", "cos", "integral",
-]  # fmt: skip
+# The name of a primitive function, or: variable, parameter, placeholder, pi, prime, root, area, ball, base, integral.
+Kind: TypeAlias = str
 Exponent: TypeAlias = int | Fraction
 Monomial: TypeAlias = tuple[tuple["Atom", Exponent], ...]
 Bound: TypeAlias = "Form | float"  # the floats are the two infinities
@@ -40,6 +39,17 @@ class Atom:
         self.parametric: bool = kind == "parameter" or argument.parametric
         self.slope: Form | None = None
         self.cached: tuple[int, Any] = (0, None)
+
+    @property
+    def is_positive(self) -> bool:
+        """Whatever its argument."""
+        return self.kind in ("pi", "prime") or (self.kind in ELEMENTARY and ELEMENTARY[self.kind].is_positive)
+
+    @property
+    def same_sign(self) -> Form | None:
+        """A simpler form with the same sign everywhere, if there is one."""
+        zero = 0 if self.kind == "base" else ELEMENTARY[self.kind].zero if self.kind in ELEMENTARY else None
+        return None if zero is None else self.argument - zero
 
     def __repr__(self) -> str:
         return "x" if self.kind == "variable" else f"{self.kind}({self.argument})"

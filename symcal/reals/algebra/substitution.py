@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from symcal.errors import Undecided
+from symcal.functions import ELEMENTARY
 from symcal.reals.algebra.forms import Atom, Exponent, Form, total
 from symcal.reals.calculus import integrals
 from symcal.reals.signs import constants, roots
@@ -82,9 +83,8 @@ class _Substitution:
                 if self.demand != "none" and not constants.sign(inner):
                     raise Singular
                 return field.log(inner, self.at)
-            case "exp" | "atan" | "erfc" | "sin" | "cos":
-                result: Form = getattr(field, atom.kind)(inner)
-                return result
+            case name if name in ELEMENTARY:
+                return field.apply(name, inner)
             case "pi":
                 return field.pi
             case "parameter":

@@ -15,6 +15,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from symcal.errors import Undecided
+from symcal.functions import ELEMENTARY
 from symcal.reals.algebra import substitution
 from symcal.reals.algebra.forms import Atom, Bound, Exponent, Form, as_fmpq
 from symcal.reals.algebra.normal import vanishes
@@ -73,9 +74,18 @@ class Expander:
                 raise Undecided("the growth of an integral with no closed form is not known")
             else:
                 inner = self.expand(atom.argument)
-                series = inner if atom.kind == "base" else getattr(self, atom.kind)(inner)
+                series = inner if atom.kind == "base" else self._applied(atom.kind, inner)
             self.known[atom, exponent] = series
         return self.known[atom, exponent]
+
+    def _applied(self, name: str, series: Series) -> Series:
+        """A method with a function's name expands it where its argument is unbounded; exp and log do so everywhere."""
+        if name not in ("exp", "log") and not self._infinite_side(series):
+            return self._at_finite_limit(name, series)
+        if (expand := getattr(self, name, None)) is None:
+            raise Undecided(f"the growth of {name} is not known")
+        result: Series = expand(series)
+        return result
 
     def constant(self, value: Form) -> Series:
         return Series(() if vanishes(value) else ((self.flat, value),))
@@ -192,28 +202,24 @@ class Expander:
 
     def _at_finite_limit(self, name: str, series: Series) -> Series:
         _, centre, small = self.parted(series)
-        derivatives = [getattr(self.field, name)(self.field.x)]
+        derivatives = [self.field.apply(name, self.field.x)]
         for _ in range(self.length):
             derivatives.append(derivatives[-1].derivative())
         return self._taylor(
             small,
             lambda k: substitution.value_at(derivatives[k], centre) / factorial(k),
-            lambda u: getattr(u + ball(centre), name)(),
+            lambda u: ELEMENTARY[name].enclose(u + ball(centre)),
         )
 
     def _scaled(self, series: Series, factor: Any) -> Series:
         return self.times(series, self.constant(self.field.number(factor)))
 
     def atan(self, series: Series) -> Series:
-        if not (side := self._infinite_side(series)):
-            return self._at_finite_limit("atan", series)
-        rest = self._at_finite_limit("atan", self.power(series, -1))
+        side, rest = self._infinite_side(series), self._at_finite_limit("atan", self.power(series, -1))
         return self.add([self.constant(self.field.pi * side / 2), self._scaled(rest, -1)])
 
     def erfc(self, series: Series) -> Series:
-        if not (side := self._infinite_side(series)):
-            return self._at_finite_limit("erfc", series)
-        if side < 0:
+        if self._infinite_side(series) < 0:
             return self.add([self.constant(self.field.one * 2), self._scaled(self.erfc(self._scaled(series, -1)), -1)])
         # For a positive argument, the error of this alternating series is at most its first omitted term.
         term, step, parts = self.power(series, -1), self.power(series, -2), []
@@ -225,7 +231,6 @@ class Expander:
         return self.times(gaussian, self.add([*parts, Series((), self.size(term))]))
 
     def sin(self, series: Series) -> Series:
-        return Series((), (self.flat, 1)) if self._infinite_side(series) else self._at_finite_limit("sin", series)
+        return Series((), (self.flat, 1))
 
-    def cos(self, series: Series) -> Series:
-        return Series((), (self.flat, 1)) if self._infinite_side(series) else self._at_finite_limit("cos", series)
+    cos = sin

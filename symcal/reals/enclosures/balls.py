@@ -9,6 +9,7 @@ from typing import Any
 from flint import arb, arb_series, ctx, fmpq
 
 from symcal.errors import Undecided
+from symcal.functions import ELEMENTARY
 from symcal.reals.algebra.forms import Atom, Exponent, Form, as_fmpq
 from symcal.reals.enclosures.precision import working_precision
 from symcal.runtime.deadline import check_time
@@ -77,7 +78,7 @@ def _varying(atom: Atom, x: Any, values: dict[Any, Any]) -> Any:
             slope = ball(integrand, inner) * inner.derivative()
             return slope.integral() + quadrature(integrand, ball(anchor), inner[0])
         return quadrature(integrand, ball(anchor), inner)
-    return inner if atom.kind in ("base", "prime", "parameter", "placeholder") else getattr(inner, atom.kind)()
+    return ELEMENTARY[atom.kind].enclose(inner) if atom.kind in ELEMENTARY else inner
 
 
 def raised(value: Any, exponent: Exponent) -> Any:

@@ -6,6 +6,7 @@ from functools import partial
 
 from flint import arb, fmpq
 
+from symcal.functions import ELEMENTARY
 from symcal.reals.algebra.forms import Atom, Exponent, Form, Monomial, as_fmpq, total
 from symcal.reals.enclosures.balls import ball, ball_sign, nonzero, raised
 from symcal.reals.enclosures.precision import working_precision
@@ -56,10 +57,10 @@ def _power(atom: Atom, exponent: Exponent, box: Span) -> Span:
         span = box
     elif atom.kind == "base":
         span = _span(atom.argument, box)
-    elif atom.kind in ("log", "atan", "erfc"):
-        span = _hull(*(getattr(end, atom.kind)() for end in _span(atom.argument, box)))
+    elif atom.kind in ELEMENTARY and ELEMENTARY[atom.kind].is_monotone:
+        span = _hull(*map(ELEMENTARY[atom.kind].enclose, _span(atom.argument, box)))
     else:
-        span = _hull(arb.nan() if atom.kind == "integral" else arb(0, 1))
+        span = _hull(arb(0, 1) if atom.kind in ("sin", "cos") else arb.nan())
     values = [raised(end, exponent) for end in span]
     if not _sign(span) and exponent != 1:
         values.append(arb(0) if exponent > 0 and exponent.denominator == 1 else arb.nan())

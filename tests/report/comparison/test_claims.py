@@ -49,7 +49,7 @@ def test_a_minimizer_of_which_we_have_no_closed_form(formula):
 def test_h_and_psi_need_no_closed_form_of_ours(monkeypatch, head, formula):
     closed = formulas.risk_of
     monkeypatch.setattr(formulas, "risk_of", lambda span: None if span.optimal[0].kind == "arc" else closed(span))
-    monkeypatch.setattr(formulas.transform, "transform", lambda analysis: None)
+    monkeypatch.setattr(formulas.psi_transform, "transform", lambda analysis: None)
     assert verdict("squared", f"{head}(x) = {formula.replace('theta', 'x').replace('eta', 'x')}").holds is True
     assert verdict("squared", f"{head} = {formula} if {formula} > 1/100 else 0").holds is False
 
