@@ -11,6 +11,8 @@ from typing import Generic, Protocol, TypeVar
 import sympy as sp
 
 from symcal.errors import OutOfTime, Undecided
+from symcal.proof.cases import Assuming, Box, ByCases, Within
+from symcal.proof.rules import Conclusion, NotDecided
 from symcal.reals import pieces
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.to_sympy import interval, joined_sets, rational
@@ -196,6 +198,21 @@ def merged_boxes(cases: Sequence[Case[Result]]) -> list[dict[sp.Symbol, sp.Set]]
             groups[key] = {**box, symbol: tuple(sorted_stretches([*earlier, *box[symbol]]))}
         boxes = list(groups.values())
     return [{symbol: _joined(parts) for symbol, parts in box.items()} for box in boxes]
+
+
+def by_cases(cases: Sequence[Case[Conclusion]], example: Assuming | None = None) -> ByCases:
+    """The proof that these cases make together."""
+    conclusions = [NotDecided(case.reason or "") if case.result is None else case.result for case in cases]
+    parts = tuple(
+        Assuming(tuple(Within(symbol, part.values) for symbol, part in case.box.items()), conclusion)
+        for case, conclusion in zip(cases, conclusions, strict=True)
+    )
+
+    def boxes(answer: bool | None) -> tuple[Box, ...]:
+        alike = [case for case, found in zip(cases, conclusions, strict=True) if found.holds is answer]
+        return tuple(tuple(Within(*each) for each in box.items()) for box in merged_boxes(alike))
+
+    return ByCases(parts, boxes(True), boxes(False), boxes(None), example)
 
 
 def _joined(parts: Sequence[ParameterStretch]) -> sp.Set:

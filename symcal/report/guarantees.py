@@ -8,15 +8,18 @@ from math import inf
 import sympy as sp
 
 from symcal.binary.regret import best_constants, bregman, decisions, training
+from symcal.binary.regret.extrema import constant
 from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
 from symcal.reals.signs.constants import sign
 from symcal.report.scoring import ScoringFindings
 from symcal.symbolic.symbols import eta, t
-from symcal.wording.numbers import WHOSE, condition, number, stated
+from symcal.wording.numbers import condition, stated
+from symcal.wording.numbers import with_digits as number
 from symcal.wording.plain_text import plain
 
 LONGEST_FORMULA = 160
+WHOSE = {"pos": "a positive label", "neg": "a negative label"}
 
 
 def _short(expression: sp.Expr | None) -> str | None:
@@ -94,7 +97,7 @@ def _pinsker(report: ScoringFindings) -> Iterator[str]:
         return
     elif (least := best_constants.least_weight(analysis)) is not None and sign(least.value):
         yield "No c > 0 gives regret >= c (eta - q)^2, since the rule is not proper."
-        yield f"With the inverse link of the output for q, the best c is {number(least.value / 2)}."
+        yield f"With the inverse link of the output for q, the best c is {number(constant(least.value / 2))}."
     elif least is not None:
         yield "No c > 0 gives regret >= c (eta - q)^2, since the infimum of the weight is 0."
 

@@ -23,10 +23,11 @@ from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import approximately, compare, sign
-from symcal.report.guarantees import TOPICS
+from symcal.report.guarantees import TOPICS, WHOSE
 from symcal.report.scoring import ScoringFindings
 from symcal.runtime.deadline import time_share
-from symcal.wording.numbers import WHOSE, condition, number, percent, percents, stated
+from symcal.wording.numbers import condition, percent, percents, stated
+from symcal.wording.numbers import with_digits as number
 from symcal.wording.plain_text import plain
 
 NEGLIGIBLE = 1e-4
@@ -180,7 +181,7 @@ def _threshold(report: ScoringFindings) -> Iterator[str]:
     dearer, cheaper = ("a missed positive", "a false alarm")[::-order]
     yield f"That is right when {dearer} costs {number(ratio if order < 0 else 1 / ratio)} times as much as {cheaper}."
     if distortion.ranking(analysis).kind == "kept" and (middle := sole_minimizer(analysis.envelope.at(half))):
-        yield f"For equal costs, predict positive for {stated(v, middle.position(half), '>')}."
+        yield f"For equal costs, predict positive for {stated(v, middle.position(half), above=True)}."
 
 
 def _way_back(report: ScoringFindings) -> Iterator[str]:

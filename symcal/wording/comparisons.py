@@ -1,44 +1,16 @@
-"""Numbers, sets and ranges of parameters inside a sentence."""
+"""The phrases of a comparison between two losses."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
-from symcal.model.vector_loss import K, SumOver
-from symcal.reals import Case, Enclosure, enclose
+from symcal.reals import Case, enclose
 from symcal.reals.case_split import merged_boxes
-from symcal.wording.plain_text import plain, plain_set
+from symcal.wording import numbers
+from symcal.wording.numbers import decimal, formula, number, setting
 
-_SHORT = 24
-
-
-def formula(value: Any, vector: str = "s") -> str:
-    """A real with no closed form is shown by its first digits."""
-    value = sp.S(value)
-    if value.has(sp.Sum):
-        value = value.xreplace({f: sp.Symbol(f"{f.func}[{f.args[0]}]") for f in value.atoms(AppliedUndef)})
-        value = value.replace(_is_over_classes, lambda part: SumOver(part.function, part.limits[0][0], sp.true))
-    return plain(value.xreplace({part: sp.Symbol(f"{float(part):.6g}...") for part in value.atoms(Enclosure)}), vector)
-
-
-def _is_over_classes(part: sp.Basic) -> bool:
-    return isinstance(part, sp.Sum) and [bounds[1:] for bounds in part.limits] == [(1, K)]
-
-
-def number(value: sp.Expr) -> str:
-    """Exact if that is short."""
-    if value.is_infinite:
-        return "+oo" if value == sp.oo else "-oo"
-    if value.free_symbols or (not value.has(Enclosure, sp.Integral) and len(formula(value)) <= _SHORT):
-        return formula(value)
-    return f"about {decimal(value)}"
-
-
-def decimal(value: sp.Expr, digits: int = 6) -> str:
-    low, high = enclose(value)
-    return "0" if low == high == 0 else f"{sp.Float((low + high) / 2, 30):.{digits}g}"
+__all__ = ["affine", "continued", "decimal", "extent", "formula", "number", "setting", "two_numbers", "where"]
 
 
 def two_numbers(first: sp.Expr, second: sp.Expr) -> tuple[str, str, str]:
@@ -52,18 +24,12 @@ def two_numbers(first: sp.Expr, second: sp.Expr) -> tuple[str, str, str]:
 
 
 def where(name: str, values: sp.Set) -> str:
-    rounded = values.xreplace({part: sp.Float(f"{float(part):.6g}", "") for part in values.atoms(Enclosure)})
-    return plain_set(name, rounded).replace("==", "=")
+    return numbers.where(sp.Symbol(name), values)
 
 
 def extent(cases: Sequence[Case[Any]]) -> str:
     """The values of the parameters that these cases cover."""
-    boxes = merged_boxes(cases)
-    return " or ".join(" and ".join(where(symbol.name, values) for symbol, values in box.items()) for box in boxes)
-
-
-def setting(values: dict[sp.Symbol, sp.Expr]) -> str:
-    return ", ".join(f"{symbol} = {number(value)}" for symbol, value in values.items())
+    return numbers.extent(box.items() for box in merged_boxes(cases))
 
 
 def continued(sentence: str) -> str:

@@ -11,9 +11,11 @@ from symcal.binary.analysis import Analysis
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.proof.steps import Step, step
-from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import expression
-from symcal.reals.enclosures.enclosure import Enclosure
+from symcal.wording.numbers import number
+
+spoken = number
 
 
 @dataclass(frozen=True)
@@ -79,15 +81,6 @@ def witness_at(eta: Form, candidate: Candidate) -> dict[str, Any]:
 def friendliest(segments: list[Segment]) -> Segment:
     """The segment that gives the most telling witness: a whole interval, else a plain number."""
     return min(segments, key=lambda segment: (segment.is_point, segment.is_point and segment.low.rational is None))
-
-
-def spoken(number: Bound | sp.Expr) -> str:
-    """A number for a sentence: exact if that is short."""
-    value = number if isinstance(number, sp.Expr) else expression(number)
-    if value.is_infinite:
-        return "+oo" if value == sp.oo else "-oo"
-    text = "" if value.has(Enclosure) else str(value).replace("**", "^")
-    return text if 0 < len(text) <= 24 or value.free_symbols else f"about {sp.N(value, 30):.6g}"
 
 
 def describe(analysis: Analysis, candidate: Candidate, eta: Form) -> str:
