@@ -50,7 +50,8 @@ def _is_over_classes(part: sp.Basic) -> bool:
 
 def decimal(value: Number, digits: int = 6) -> Reason:
     """Rounded from an enclosure, since SymPy's own digits can be wrong in a tail."""
-    exact = _exact(value)
+    if (exact := _exact(value)).is_infinite:
+        return formula(exact)
     try:
         with overtime():
             low, high = (exact, exact) if exact.is_Rational else enclose(exact)
