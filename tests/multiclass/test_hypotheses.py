@@ -70,3 +70,29 @@ def test_the_regret_has_twelve_digits_without_a_closed_form(scores):
         expected = float(risk(*(mpmath.mpf(str(s)) for s in scores)) - risk(*mpmath.findroot(slopes, (0.4, 0.2)), 0))
     found = symcal.analyze(loss, classes=3).regret("1/2,3/10,1/5", scores)
     assert float(found) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("loss", "classes", "sum_to_zero"),
+    [
+        ("(s[y] <= 0) + s[y]**2 + sum((s[k] >= 0) + s[k]**2 for k in classes if k != y)", 3, False),
+        ("2*(s[y] <= 1) + abs(s[y] - 1) + sum((s[k] >= 1) + abs(s[k] - 1) for k in classes if k != y)", 4, False),
+        ("(s[y] >= 1) + (s[y] <= -1) + (s[y] + 1)**2*(y == 1) + (s[y] - 1)**2*(y == 2)", 2, True),
+    ],
+)
+def test_a_witness_at_a_jump_keeps_its_side(loss, classes, sum_to_zero):
+    witness = symcal.analyze(loss, classes=classes, sum_to_zero=sum_to_zero).calibrated.witness
+    risk = Risk(loss, witness["eta"], sum_to_zero)
+    near = [score + 1e-9 * side for score, side in zip(witness["prediction"], witness["side"], strict=True)]
+    assert risk(near) < risk.least() + 1e-6 < risk(witness["prediction"])
+
+
+@pytest.mark.parametrize("term", ["log(p[@])", "(1 - p[@])**2*log(p[@])"])
+@pytest.mark.parametrize("classes", [3, 4])
+def test_a_normalized_loss_gains_from_giving_up_one_class(term, classes):
+    loss = f"{term.replace('@', 'y')}/sum({term.replace('@', 'k')} for k in classes)"
+    witness = symcal.analyze(loss, classes=classes).calibrated.witness
+    eta, prediction, wrong = witness["eta"], witness["prediction"], witness["wrong_class"] - 1
+    assert eta[wrong] < max(eta) and prediction[wrong] == max(prediction)
+    # The loss is positive, and tends to 0 as slowly as 1/log does.
+    assert 0 < Risk(loss, eta)([max(float(entry), 1e-300) for entry in prediction]) < 2e-3

@@ -69,7 +69,9 @@ def _claim(report: Any, name: str) -> ClaimSection:
     if 0 < len(witness.get("eta", ())) <= _LONGEST_VECTOR and not (
         name == "strictly_proper" and witness == report.proper.witness
     ):
-        shown = {"eta": witness["eta"], "prediction": witness.get("prediction"), "setting": _setting(report, witness)}
+        shown = {key: witness.get(key) for key in ("eta", "prediction", "side")} | {
+            "setting": _setting(report, witness)
+        }
     return ClaimSection(
         adjective,
         question,

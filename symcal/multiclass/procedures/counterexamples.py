@@ -18,7 +18,7 @@ from symcal.errors import Undecided
 from symcal.model.verdict import Verdict
 from symcal.multiclass.forms.expansion import Vector, require_at_most, top_classes, wrong_on_top
 from symcal.multiclass.forms.recognition import TOTALS
-from symcal.multiclass.forms.scalar_hypotheses import branch, first_kink
+from symcal.multiclass.forms.scalar_hypotheses import STEPPED, branch, first_kink
 from symcal.multiclass.problem import Optimum, Problem, exactly, shown, unbounded, witness
 from symcal.multiclass.procedures.exchange import separable_form
 from symcal.multiclass.procedures.lagrange_multiplier import is_optimal, multiplier_at, separable_optimum
@@ -26,7 +26,7 @@ from symcal.multiclass.procedures.piecewise_linear import Arrangement, decreasin
 from symcal.multiclass.procedures.small_fractions import indicators, probabilities, rearranged, rounded, unit
 from symcal.multiclass.procedures.subgradients import Subgradients
 from symcal.proof.steps import step
-from symcal.reals import limit
+from symcal.reals import limit, sign_of
 from symcal.reals.algebra.to_sympy import rational
 from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t
@@ -63,12 +63,37 @@ def _far_value(problem: Problem, formula: sp.Expr, point: Vector) -> sp.Expr | N
         return None
 
 
+def _sign(formula: sp.Expr, problem: Problem) -> int | None:
+    """The strict sign that a formula has inside the predictions, by the rules for sums, products and powers."""
+    if not formula.has(*problem.table.variables):
+        return sign_of(formula) or None
+    if profile := problem.space.profile(formula):
+        signs: set[int | None] = {cell.sign or None for cell in profile[1].cells(0)}
+        return signs.pop() if len(signs) == len(profile[1].pieces) == 1 else None
+    if formula.is_Pow:
+        base = _sign(formula.base, problem)
+        return base if base != -1 else int(base**formula.exp) if formula.exp.is_Integer else None
+    parts = [_sign(part, problem) for part in formula.args] if formula.is_Add or formula.is_Mul else [None]
+    if None in parts:
+        return None
+    return (-1) ** parts.count(-1) if formula.is_Mul else parts[0] if len(set(parts)) == 1 else None
+
+
+def _floor(formula: sp.Expr, problem: Problem) -> sp.Expr:
+    """A quotient such as the normalized cross-entropy has no bound term by term, but it has a sign."""
+    floor = problem.space.floor(formula)
+    if floor != -sp.oo or formula.has(*STEPPED):
+        return floor
+    constant, moving = formula.as_independent(*problem.table.variables, as_Add=True)
+    return constant if shown_that(lambda: _sign(moving, problem) == 1) else floor
+
+
 def escape(problem: Problem) -> Verdict | None:
     """A label whose loss falls without bound, or reaches its lower bound while another class is on top."""
     if not _searchable(problem):
         return None
     key = "prediction" if problem.domain == "simplex" else "direction"
-    floors = [problem.space.floor(loss) for loss in problem.table.losses]
+    floors = [_floor(loss, problem) for loss in problem.table.losses]
     for point in _far_points(problem, problem.symmetric):
         for label, loss in enumerate(problem.table.losses):
             eta = unit(label, problem.count)

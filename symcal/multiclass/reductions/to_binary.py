@@ -38,6 +38,16 @@ def _binary_step(rule: str, analysis: Analysis, **facts: Vector) -> Step:
     return step(rule, pos=loss.pos, neg=loss.neg, x=loss.variable, slopes=slopes, envelope=envelope, **facts)
 
 
+def _sides(analysis: Analysis, eta: Vector) -> Vector:
+    """Whence each score of a clash is approached. Likeliest classes have their lowest optimum, others their highest."""
+    sides = {}
+    for entry in set(eta):
+        at = analysis.number(entry)
+        best = analysis.envelope.at(at).optimal[0 if entry == eta[0] else -1]
+        sides[entry] = sp.Integer(0 if best.attained or expression(best.position(at)).is_infinite else best.place[1])
+    return tuple(sides[entry] for entry in eta)
+
+
 def as_one_versus_rest(problem: Problem) -> Verdict | None:
     analysis = problem.once(_each_class)
     if analysis is None:
@@ -51,11 +61,12 @@ def as_one_versus_rest(problem: Problem) -> Verdict | None:
         eta, scores = ((found.witness or {})[key] for key in ("eta", "prediction"))
         if found.steps[-1].rule == "unbounded_risk":
             return unbounded(eta, direction=tuple(sp.sign(s) if s.is_infinite else sp.S.Zero for s in scores))
-        wrong = max((k for k in range(len(eta)) if eta[k] != eta[0]), key=lambda k: by_size(scores[k]))
+        sides = _sides(analysis, eta)
+        wrong = max((k for k in range(len(eta)) if eta[k] != eta[0]), key=lambda k: (by_size(scores[k]), sides[k]))
+        side = sides if any(sides) else None
         reason = f"it is a one-versus-rest loss, and {_clause(found.reason)}"
-        return Verdict(
-            False, reason, witness(eta, wrong, scores), (form, step("binary_clash", eta=eta, prediction=scores))
-        )
+        proof = step("binary_clash", eta=eta, prediction=scores, side=side)
+        return Verdict(False, reason, witness(eta, wrong, scores, side=side), (form, proof))
     reason = "it is a one-versus-rest loss in which a less likely class can have the highest optimal score"
     if one_versus_rest.inconsistency(analysis, problem.count) is not None:
         return Verdict(False, reason, steps=(form, step("binary_disordered", classes=problem.count)))
@@ -122,6 +133,8 @@ def two_class_claim(problem: Problem, claim: str = "calibrated") -> Verdict | No
         "prediction": problem.chart.point([found.witness["prediction"]]),
     }
     variable = analysis.loss.variable
+    if witness and "side" in witness:
+        witness["side"] = tuple(witness["side"] * sp.sign(entry.diff(variable)) for entry in form["point"])
     reason = (
         f"it is a binary loss of the prediction {shown(problem.chart.point([variable]))}, and {_clause(found.reason)}"
     )
