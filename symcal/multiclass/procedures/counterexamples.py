@@ -73,8 +73,8 @@ def _sign(formula: sp.Expr, problem: Problem) -> int | None:
     if formula.is_Pow:
         base = _sign(formula.base, problem)
         return base if base != -1 else int(base**formula.exp) if formula.exp.is_Integer else None
-    parts = [_sign(part, problem) for part in formula.args] if formula.is_Add or formula.is_Mul else [None]
-    if None in parts:
+    parts = [_sign(part, problem) or 0 for part in formula.args] if formula.is_Add or formula.is_Mul else [0]
+    if 0 in parts:
         return None
     return (-1) ** parts.count(-1) if formula.is_Mul else parts[0] if len(set(parts)) == 1 else None
 
