@@ -56,7 +56,7 @@ def _against_line(arc: Candidate, line: RiskLine) -> Signs:
         pos, neg = stretch.piece.pos - line.pos, stretch.piece.neg - line.neg
         gap = stretch.probability * (pos - neg) + neg
         slopes = sign_rules.table(pos - neg, stretch.low, stretch.high) * steady(stretch.w_sign)
-        table = by_monotonicity(gap, gap, stretch.low, stretch.high, slopes)
+        table: Signs = by_monotonicity(gap, gap, stretch.low, stretch.high, slopes)
         zeros = tuple(value_at(stretch.probability, zero) for zero in table.zeros)
         table = Signs(zeros[:: stretch.w_sign], table.signs[:: stretch.w_sign], table.by_intervals)
         if any(complexity(zero) >= 20 for zero in zeros) and (risk := stretch.risk) is not None:

@@ -14,6 +14,7 @@ from symcal.reals.algebra.normal import cleared, factored, vanishes
 from symcal.reals.enclosures.balls import PRECISIONS, ball, ball_sign, ends, nonzero, sample_sign
 from symcal.reals.enclosures.precision import working_precision
 from symcal.reals.signs import parametric
+from symcal.runtime.memo import recall
 
 MAX_REDUCTIONS = 60
 MAX_SQUARED_TERMS = 120
@@ -25,14 +26,12 @@ def sign(number: Bound) -> int:
         return 1 if number > 0 else -1
     if (value := number.rational) is not None:
         return int(value > 0) - int(value < 0)
-    cache = number.field.cache("signs")
-    if number not in cache:
-        cache[number] = parametric.sign_throughout(number) if number.parametric else _fixed_sign(number)
-    result: int = cache[number]
-    return result
+    return recall(number.field.cache("signs"), number, lambda: _irrational_sign(number))
 
 
-def _fixed_sign(number: Form) -> int:
+def _irrational_sign(number: Form) -> int:
+    if number.parametric:
+        return parametric.sign_throughout(number).sign
     if (value := nonzero(lambda: ball(number), PRECISIONS[:1])) is not None:
         return ball_sign(value)
     if provably_zero(number):
@@ -53,8 +52,8 @@ def compare(left: Bound, right: Bound) -> int:
 
 
 def record_order(low: Form, high: Form) -> None:
-    """The caller has proved low < high by other means, which spares proving it from the two numbers."""
-    low.field.cache("signs").update({high - low: 1, low - high: -1})
+    """The caller has proved low < high by other means. A sign that rests on this names it as a `GivenOrder`."""
+    low.field.cache("given orders")[high - low] = low, high
 
 
 def provably_zero(number: Form, depth: int = 3) -> bool:

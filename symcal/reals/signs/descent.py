@@ -8,13 +8,20 @@ This needs no numbers but exact ones, and so works with a free parameter and at 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from symcal.proof.signs import Anchor, Continuation, Monotone
 from symcal.reals.algebra import substitution
 from symcal.reals.algebra.forms import Atom, Bound, Form
 from symcal.reals.algebra.normal import cleared
 from symcal.reals.calculus import limits
 from symcal.reals.signs import constants, roots, sign_rules
-from symcal.reals.signs.tables import Signs, complexity, joined
+from symcal.reals.signs.tables import ProvedSigns, Signs, complexity, constant, glued, joined, steady
+
+if TYPE_CHECKING:
+    from symcal.reals.signs.evidence import Transcriber
+
+Anchors = list[tuple[Bound, Bound]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ HEAVY = Effort(terms=90, atoms=4, steps=4)
 MAX_DEPTH = 7
 
 
-def by_elimination(form: Form, low: Bound, high: Bound, effort: Effort) -> Signs | None:
+def by_elimination(form: Form, low: Bound, high: Bound, effort: Effort) -> ProvedSigns | None:
     field = form.field
     atoms = [atom for atom in form.atoms() if atom.varying]
     depth = field.cache("descent")
@@ -54,7 +61,7 @@ def by_elimination(form: Form, low: Bound, high: Bound, effort: Effort) -> Signs
         depth.pop(form, None)
 
 
-def by_isolating_the_parameter(form: Form, low: Bound, high: Bound) -> Signs | None:
+def by_isolating_the_parameter(form: Form, low: Bound, high: Bound) -> ProvedSigns | None:
     """A + p B over B has a derivative free of p, which interval arithmetic can then decide."""
     moving = [atom for atom in form.all_atoms() if atom.parametric]
     if len(moving) != 1 or moving[0].kind != "parameter" or len(form.terms) > HEAVY.terms:
@@ -86,52 +93,71 @@ def _inside_bases(atom: Atom, content: tuple[tuple[Atom, object], ...]) -> bool:
     return any(other.kind == "base" and atom in other.argument.atoms() for other, _ in content)
 
 
-def _through_quotient(form: Form, divisor: Form, low: Bound, high: Bound) -> Signs | None:
+def _through_quotient(form: Form, divisor: Form, low: Bound, high: Bound) -> ProvedSigns | None:
     poles = sign_rules.table(divisor, low, high)
     if not poles.signs[0]:
         return None
     quotient = form / divisor
-    parts = [by_monotonicity(quotient * side, form, start, stop) for start, stop, side in poles.cells(low, high)]
-    if any(not part.signs[0] for part in parts):
-        return parts[0]
-    first = Signs(parts[0].zeros, parts[0].signs, parts[0].by_intervals or poles.by_intervals)
-    values = (constants.sign(substitution.value_at(form, pole)) for pole in poles.zeros)
-    return joined(first, zip(poles.zeros, values, parts[1:], strict=True))
+    parts = [
+        by_monotonicity(quotient * side, form, start, stop, divisor=poles.cell(k, start, stop))
+        for k, (start, stop, side) in enumerate(poles.cells(low, high))
+    ]
+    if flat := next((part for part in parts if not part.signs[0]), None):
+        return flat if len(parts) == 1 else flat.proved(form, low, high, lambda w: Continuation(w.table(flat)))
+    return glued(form, parts, [substitution.value_at(form, pole) for pole in poles.zeros])
 
 
-def by_monotonicity(function: Form, equation: Form, low: Bound, high: Bound, slopes: Signs | None = None) -> Signs:
-    """The table of `function`, from that of its derivative. `equation` has the same signs, and defines the zeros."""
-    slopes = slopes or sign_rules.table(function.derivative(), low, high)
-    if not slopes.signs[0]:
-        return Signs(
-            (), (constants.sign(substitution.value_at(function, constants.point_between(low, high, function))),)
-        )
-    nodes: list[Bound] = [low, *slopes.zeros, high]
-    values = _signs_at(nodes, slopes.signs, function, equation)
+def by_monotonicity(
+    quotient: Form, form: Form, low: Bound, high: Bound, slopes: Signs | None = None, divisor: ProvedSigns | None = None
+) -> ProvedSigns:
+    """The table of `form`, from that of the derivative of `quotient`, which is form/|divisor|.
+
+    If `slopes` are given with no evidence, the evidence of the result cannot be written out.
+    """
+    known = slopes or sign_rules.table(quotient.derivative(), low, high)
+    scale = divisor or constant(form.field.one, low, high)
+    if known.signs[0]:
+        result, anchors = _between_turning_points(quotient, form, [low, *known.zeros, high], known)
+    else:
+        point = constants.point_between(low, high, form)
+        anchors = [(point, substitution.value_at(form, point))]
+        result = steady(constants.sign(anchors[0][1]))
+
+    def argument(w: Transcriber) -> Monotone:
+        assert isinstance(known, ProvedSigns)
+        return Monotone(w.table(scale), w.table(known), tuple(Anchor(w(at), w.number(value)) for at, value in anchors))
+
+    by_intervals = known.by_intervals or scale.by_intervals
+    return Signs(result.zeros, result.signs, by_intervals).proved(form, low, high, argument)
+
+
+def _between_turning_points(quotient: Form, form: Form, nodes: list[Bound], slopes: Signs) -> tuple[Signs, Anchors]:
+    values, anchors = _signs_at(nodes, slopes.signs, quotient, form)
     parts = []
     for k, slope in enumerate(slopes.signs):
         if values[k] * values[k + 1] < 0:
-            zero = roots.root(equation, nodes[k], nodes[k + 1], slope)
-            parts.append(Signs((zero,), (-slope, slope), slopes.by_intervals))
+            parts.append(Signs((roots.root(form, nodes[k], nodes[k + 1], slope),), (-slope, slope)))
         else:
-            parts.append(Signs((), (values[k] or values[k + 1],), slopes.by_intervals))
-    return joined(parts[0], zip(slopes.zeros, values[1:], parts[1:], strict=False))
+            parts.append(steady(values[k] or values[k + 1]))
+    return joined(parts[0], zip(slopes.zeros, values[1:], parts[1:], strict=False)), anchors
 
 
-def _signs_at(nodes: list[Bound], slopes: tuple[int, ...], function: Form, equation: Form) -> list[int]:
+def _signs_at(nodes: list[Bound], slopes: tuple[int, ...], quotient: Form, form: Form) -> tuple[list[int], Anchors]:
     """Evaluates the simplest nodes first: a function that moves away from zero keeps its sign."""
-    values: dict[int, int] = {}
+    signs: dict[int, int] = {}
+    values: dict[int, Bound] = {}
     last = len(nodes) - 1
     for k in sorted(range(len(nodes)), key=lambda k: complexity(nodes[k])):
-        if k in values:
+        if k in signs:
             continue
         if isinstance(node := nodes[k], Form) and 0 < k < last:
-            values[k] = constants.sign(substitution.value_at(equation, node))
+            values[k] = substitution.value_at(form, node)
         else:
-            values[k] = constants.sign(limits.limit(function, node, -1 if k else 1))
+            values[k] = limits.limit(quotient, node, -1 if k else 1)
+        signs[k] = constants.sign(values[k])
         right = left = k
-        while right < last and values[right] * slopes[right] >= 0:
-            values[right + 1], right = slopes[right], right + 1
-        while left > 0 and values[left] * slopes[left - 1] <= 0:
-            values[left - 1], left = -slopes[left - 1], left - 1
-    return [values[k] for k in range(len(nodes))]
+        while right < last and signs[right] * slopes[right] >= 0:
+            signs[right + 1], right = slopes[right], right + 1
+        while left > 0 and signs[left] * slopes[left - 1] <= 0:
+            signs[left - 1], left = -slopes[left - 1], left - 1
+    return [signs[k] for k in range(len(nodes))], [(nodes[k], values[k]) for k in sorted(values)]

@@ -5,73 +5,108 @@ It is a sign table once more, with the parameter as the variable. A zero inside 
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from functools import partial
 from math import prod
+from typing import TYPE_CHECKING
 
 from symcal.errors import Undecided
+from symcal.proof.signs import AlongParameter, AtRoot, GivenOrder, Identity, NumberProduct, Resultant, SameSignAs
 from symcal.reals.algebra import substitution, to_sympy
 from symcal.reals.algebra.field import Field
-from symcal.reals.algebra.forms import Atom, Form
+from symcal.reals.algebra.forms import Atom, Bound, Exponent, Form
 from symcal.reals.algebra.normal import Ring, cleared, factored, vanishes
+from symcal.reals.attempts import first_found
 from symcal.reals.enclosures.balls import sample_sign
 from symcal.reals.parameter_ranges import Split
 from symcal.reals.signs import constants, sign_rules
+from symcal.runtime.memo import recall
+
+if TYPE_CHECKING:
+    from symcal.reals.signs.evidence import Transcriber
+    from symcal.reals.signs.tables import Evidence
 
 
-def sign_throughout(number: Form) -> int:
-    if vanishes(number):
-        return 0
-    if not any(atom.kind == "root" and atom.parametric for atom in number.all_atoms()):
-        return _explicit_sign(number)
-    if constants.provably_zero(number):
-        return 0
-    parts = factored(number)
-    result = 1 if parts.coefficient > 0 else -1
-    for atom, exponent in parts.monomial:
-        if atom.kind not in ("exp", "erfc") and exponent.denominator == 1:
-            inner = {"base": atom.argument, "atan": atom.argument, "log": atom.argument - 1}
-            value = inner.get(atom.kind, number.field.of(atom))
-            result *= (constants.sign(value) if atom.kind in inner else _sign_at_root(value)) ** abs(int(exponent))
-    return int(result * prod(_sign_at_root(factor) ** count for factor, count in parts.factors))
+@dataclass(frozen=True)
+class ProvedSign:
+    number: Form
+    sign: int
+    argument: Evidence
 
 
-def _explicit_sign(number: Form) -> int:
-    field = number.field
-    parameters = [atom for atom in number.all_atoms() if atom.kind == "parameter"]
-    if not parameters:
+def sign_throughout(number: Form) -> ProvedSign:
+    return recall(number.field.cache("signs throughout"), number, lambda: _given(number) or _from_the_number(number))
+
+
+def _given(number: Form) -> ProvedSign | None:
+    given = number.field.cache("given orders")
+    if not (side := 1 if number in given else -1 if given and -number in given else 0):
+        return None
+    low, high = given[number * side]
+    return ProvedSign(number, side, lambda w: GivenOrder(w(low), w(high)))
+
+
+def _from_the_number(number: Form) -> ProvedSign:
+    has_root = any(atom.kind == "root" and atom.parametric for atom in number.all_atoms())
+    if constants.provably_zero(number) if has_root else vanishes(number):
+        return ProvedSign(number, 0, lambda _: Identity())
+    if has_root:
+        return _by_factors(number)
+    parameters = (atom for atom in number.all_atoms() if atom.kind == "parameter")
+    found = first_found((partial(_sign_along, number, atom) for atom in parameters), obstacles=(Undecided,))
+    if found is None:
         raise Undecided("the sign of an integral could not be found for all values of the parameter")
-    failure: Exception = Undecided()
-    for parameter in parameters:
-        try:
-            return _sign_along(number, parameter, field)
-        except Undecided as error:
-            failure = error
-    raise failure
+    return found
 
 
-def _sign_along(number: Form, parameter: Atom, field: Field) -> int:
-    symbol, lines = parameter.data, field.cache("parameter lines")
-    if symbol not in lines:
+def _by_factors(number: Form) -> ProvedSign:
+    field, parts = number.field, factored(number)
+    factors = [(_plain(field.number(parts.coefficient)), 1), *(_of_power(field, *power) for power in parts.monomial)]
+    factors += [(_sign_at_root(factor), count) for factor, count in parts.factors]
+    signs, powers = zip(*factors, strict=True)
+    sign = prod(factor.sign ** abs(power) for factor, power in factors)
+    return ProvedSign(number, sign, lambda w: NumberProduct(tuple(map(w.proved_number, signs)), powers))
+
+
+def _of_power(field: Field, atom: Atom, exponent: Exponent) -> tuple[ProvedSign, int]:
+    if atom.kind in ("exp", "erfc") or exponent.denominator > 1:
+        return ProvedSign(field.of(atom, exponent), 1, lambda _: SameSignAs(None)), 1
+    if atom.kind in ("atan", "log"):
+        inner = atom.argument - int(atom.kind == "log")
+        return ProvedSign(field.of(atom), constants.sign(inner), lambda w: SameSignAs(w.number(inner))), int(exponent)
+    return _plain(atom.argument) if atom.kind == "base" else _sign_at_root(field.of(atom)), int(exponent)
+
+
+def _plain(number: Form) -> ProvedSign:
+    return ProvedSign(number, constants.sign(number), lambda w: w.number(number).argument)
+
+
+def _sign_along(number: Form, parameter: Atom) -> ProvedSign:
+    field, symbol = number.field, parameter.data
+
+    def parameter_line() -> tuple[Field, Bound, Bound]:
         from symcal.reals.pieces import bound  # reading an end of the range takes the whole engine
 
         line = Field({other: span for other, span in field.ranges.items() if other != symbol})
         span = field.ranges[symbol]
-        lines[symbol] = line, bound(span.low, line), bound(span.high, line)
-    line, low, high = lines[symbol]
+        return line, bound(span.low, line), bound(span.high, line)
+
+    line, low, high = recall(field.cache("parameter lines"), symbol, parameter_line)
     sample = line.number(parameter.argument.rational)
     table = sign_rules.table(substitution.replaced(number, {parameter: line.x}, sample), low, high)
     if not table.zeros:
-        return table.signs[0]
+        return ProvedSign(number, table.signs[0], lambda w: AlongParameter(w.along(symbol).table(table)))
     if any(zero.parametric for zero in table.zeros):
         raise Undecided("the answer depends on how the free parameters compare with each other")
     raise Split(symbol, tuple(map(to_sympy.expression, table.zeros)))
 
 
-def _sign_at_root(number: Form) -> int:
+def _sign_at_root(number: Form) -> ProvedSign:
     """The sign of h(r), where the root r moves with the parameter."""
     field = number.field
     moving = [atom for atom in number.all_atoms() if atom.kind == "root" and atom.parametric]
     if not moving:
-        return constants.sign(number)
+        return _plain(number)
     root, active = moving[-1], field.cache("signs at roots")
     if number in active or root.data.relation(root) is None:
         raise Undecided("two roots that move with the parameter could not be compared")
@@ -82,23 +117,29 @@ def _sign_at_root(number: Form) -> int:
         except (Undecided, Split):
             if (resultant := _resultant(number, root)) is None or not constants.sign(resultant):
                 raise
-            return sample_sign(number)
+            return ProvedSign(number, sample_sign(number), lambda w: Resultant(w(field.of(root)), w.number(resultant)))
     finally:
         del active[number]
 
 
-def _sign_by_table(number: Form, root: Atom) -> int:
+def _sign_by_table(number: Form, root: Atom) -> ProvedSign:
     """From the table of h on the root's bracket: the equation's sign at a zero of h tells the root's side of it."""
     field, bracket = number.field, root.data
     function = _as_function(number, root)
     if (level := _parameter_along(function, root)) is not None:
         function = substitution.replaced(function, level, field.of(root))
     table = sign_rules.table(function, bracket.low, bracket.high)
+    sign, sides = table.signs[-1], []
     for zero, before in zip(table.zeros, table.signs, strict=False):
-        side: int = constants.sign(substitution.value_at(bracket.equation, zero)) * bracket.rising
-        if side >= 0:
-            return before * side
-    return table.signs[-1]
+        sides.append(substitution.value_at(bracket.equation, zero))
+        if (side := constants.sign(sides[-1]) * bracket.rising) >= 0:
+            sign = before * side
+            break
+
+    def argument(w: Transcriber) -> AtRoot:
+        return AtRoot(w(field.of(root)), w.table(table), tuple(map(w.number, sides)))
+
+    return ProvedSign(number, sign, argument)
 
 
 def _as_function(number: Form, root: Atom) -> Form:

@@ -12,16 +12,16 @@ from symcal.reals.attempts import optional
 from symcal.reals.enclosures.balls import ball, ball_sign
 from symcal.reals.enclosures.precision import working_precision
 from symcal.reals.signs import algebraic, constants, sign_rules
-from symcal.reals.signs.tables import Signs, steady
+from symcal.reals.signs.tables import ProvedSigns, product, sum_of
 
 
-def sign_as_written(form: Form, low: Bound, high: Bound) -> Signs | None:
+def sign_as_written(form: Form, low: Bound, high: Bound) -> ProvedSigns | None:
     """Tried before a sum is put over one denominator, which would hide its parts."""
     rules = (by_terms, _by_one_radical, _by_summands)
     return next(filter(None, (optional(partial(rule, form, low, high)) for rule in rules)), None)
 
 
-def _by_one_radical(form: Form, low: Bound, high: Bound) -> Signs | None:
+def _by_one_radical(form: Form, low: Bound, high: Bound) -> ProvedSigns | None:
     """(1 - x)^(3/2) - c, which would otherwise become a cubic."""
     match sorted(form.grouped(lambda atom: atom.varying), key=len):
         case [(), ((atom, exponent),)] if atom.kind == "base" and exponent.denominator > 1:
@@ -29,7 +29,7 @@ def _by_one_radical(form: Form, low: Bound, high: Bound) -> Signs | None:
     return None
 
 
-def _by_summands(form: Form, low: Bound, high: Bound) -> Signs | None:
+def _by_summands(form: Form, low: Bound, high: Bound) -> ProvedSigns | None:
     """The derivative of a sum of unrelated functions falls into parts that share no atom but the variable."""
     parts: list[tuple[set[Atom], Form]] = []
     for monomial, coefficient in form.terms.items():
@@ -41,11 +41,11 @@ def _by_summands(form: Form, low: Bound, high: Bound) -> Signs | None:
         parts.append((atoms, part))
     if len(parts) < 2 or len(parts) == len(form.terms) or not _agree_at_samples([part for _, part in parts], low, high):
         return None
-    tables = [sign_rules.table(part, low, high) for _, part in parts]
-    found = {sign for table in tables for sign in table.signs} - {0}
-    if len(found) != 1 or not any(table.signs[0] and not table.zeros for table in tables):
-        return None
-    return Signs((), tuple(found), any(table.by_intervals for table in tables))
+    return _nonzero_sum(form, low, high, [sign_rules.table(part, low, high) for _, part in parts])
+
+
+def _nonzero_sum(form: Form, low: Bound, high: Bound, terms: list[ProvedSigns]) -> ProvedSigns | None:
+    return sum_of(form, low, high, terms) if any(term.signs[0] for term in terms) else None
 
 
 def _agree_at_samples(parts: list[Form], low: Bound, high: Bound) -> bool:
@@ -56,13 +56,11 @@ def _agree_at_samples(parts: list[Form], low: Bound, high: Bound) -> bool:
         return not {ball_sign(ball(part, arb(point))) for part in parts for point in points} >= {1, -1}
 
 
-def by_terms(form: Form, low: Bound, high: Bound) -> Signs | None:
-    groups = form.grouped(lambda atom: atom.varying)
-    sign = _common_sign(groups, low, high) if len(form.terms) > 1 else 0
-    return steady(sign) if sign else None
+def by_terms(form: Form, low: Bound, high: Bound) -> ProvedSigns | None:
+    return _common_sign(form, form.grouped(lambda atom: atom.varying), low, high) if len(form.terms) > 1 else None
 
 
-def by_groups(form: Form, low: Bound, high: Bound) -> Signs | None:
+def by_groups(form: Form, low: Bound, high: Bound) -> ProvedSigns | None:
     """Treats the harder atoms as unknowns of known sign, with the easier ones in their coefficients."""
     selections: list[Callable[[Atom], bool]] = [
         lambda atom: atom.varying and atom.kind != "variable",
@@ -75,24 +73,23 @@ def by_groups(form: Form, low: Bound, high: Bound) -> Signs | None:
             if 1 < len(groups) < len(writing.terms) + (writing is not form) and groups not in tried:
                 tried.append(groups)
                 easy = all(sum(atom.varying for atom in part.atoms()) <= 1 for part in groups.values())
-                if easy and (sign := _common_sign(groups, low, high)):
-                    return steady(sign)
+                if easy and (found := _common_sign(form, groups, low, high)):
+                    return found
     return None
 
 
-def _common_sign(groups: dict[Monomial, Form], low: Bound, high: Bound) -> int:
-    common, strict = 0, False
+def _common_sign(form: Form, groups: dict[Monomial, Form], low: Bound, high: Bound) -> ProvedSigns | None:
+    terms, seen = [], set[int]()
     for monomial, coefficient in groups.items():
-        part = sign_rules.table(coefficient, low, high)
-        for atom, exponent in monomial:
-            if exponent.denominator == 1:
-                if atom.kind in ("sin", "cos", "integral"):
-                    return 0
-                part *= sign_rules.atom_table(atom, low, high) ** int(exponent)
-        if len(set(part.signs)) > 1 or part.signs[0] * common < 0 or part.by_intervals:
-            return 0
-        common, strict = common or part.signs[0], strict or bool(part.signs[0] and not part.zeros)
-    return common if strict else 0
+        first = sign_rules.table(coefficient, low, high)
+        if any(atom.kind in ("sin", "cos", "integral") and exponent.denominator == 1 for atom, exponent in monomial):
+            return None
+        factors = [(first, 1), *sign_rules.powers(monomial, low, high)]
+        terms.append(term := product(coefficient * form.field.term(monomial), low, high, factors))
+        seen.update(term.signs)
+        if seen >= {1, -1} or term.by_intervals:
+            return None
+    return _nonzero_sum(form, low, high, terms)
 
 
 def _writings(form: Form) -> Iterator[Form]:

@@ -10,28 +10,32 @@ from functools import partial
 from math import inf
 
 from symcal.errors import Undecided
+from symcal.proof.signs import Anchor, Identity, Monotone
 from symcal.reals.algebra import substitution
-from symcal.reals.algebra.forms import Atom, Bound, Form
+from symcal.reals.algebra.forms import Atom, Bound, Form, Monomial
 from symcal.reals.algebra.normal import factored, vanishes
+from symcal.reals.attempts import first_found
 from symcal.reals.calculus import limits
 from symcal.reals.enclosures.balls import ball, nonzero
 from symcal.reals.parameter_ranges import Split
-from symcal.reals.signs import algebraic, bisection, constants, descent, positivity
-from symcal.reals.signs.tables import Signs, steady
+from symcal.reals.signs import algebraic, bisection, constants, descent, levels, parametric, positivity
+from symcal.reals.signs.tables import ProvedSigns, constant, known_positive, product, steady
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import recall
 
-Rule = Callable[[Form, Bound, Bound], Signs | None]
+Rule = Callable[[Form, Bound, Bound], ProvedSigns | None]
 
 
-def table(form: Form, low: Bound, high: Bound) -> Signs:
+def table(form: Form, low: Bound, high: Bound) -> ProvedSigns:
     if not form.varying:
-        return steady(constants.sign(form))
+        return constant(form, low, high)
     return _remembered("tables", _table, form, low, high)
 
 
-def _remembered(name: str, find: Callable[[Form, Bound, Bound], Signs], form: Form, low: Bound, high: Bound) -> Signs:
-    def compute() -> Signs:
+def _remembered(
+    name: str, find: Callable[[Form, Bound, Bound], ProvedSigns], form: Form, low: Bound, high: Bound
+) -> ProvedSigns:
+    def compute() -> ProvedSigns:
         check_time()
         return find(form, low, high)
 
@@ -39,68 +43,78 @@ def _remembered(name: str, find: Callable[[Form, Bound, Bound], Signs], form: Fo
     return recall(form.field.cache(name), (form, low, high), compute, failures=(Undecided, Split), meanwhile=circular)
 
 
-def _table(form: Form, low: Bound, high: Bound) -> Signs:
+def _table(form: Form, low: Bound, high: Bound) -> ProvedSigns:
     if len(form.terms) > 1 and (found := positivity.sign_as_written(form, low, high)) is not None:
         return found
     parts = factored(form)
-    result = steady(constants.sign(form.field.number(parts.coefficient)))
-    for atom, exponent in parts.monomial:
-        if exponent.denominator == 1:
-            result *= atom_table(atom, low, high) ** int(exponent)
-    for factor, multiplicity in parts.factors:
-        result *= _factor_table(factor, low, high) ** multiplicity
-    return result
+    factors = [(constant(form.field.number(parts.coefficient), low, high), 1), *powers(parts.monomial, low, high)]
+    factors += [(_factor_table(factor, low, high), multiplicity) for factor, multiplicity in parts.factors]
+    return product(form, low, high, factors)
 
 
-def atom_table(atom: Atom, low: Bound, high: Bound) -> Signs:
+def powers(monomial: Monomial, low: Bound, high: Bound) -> list[tuple[ProvedSigns, int]]:
+    """The factors of a monomial, for `product`."""
+    return [
+        (atom_table(atom, low, high), int(exponent))
+        if exponent.denominator == 1
+        else (known_positive(atom.argument.field.of(atom, exponent), low, high), 1)
+        for atom, exponent in monomial
+    ]
+
+
+def atom_table(atom: Atom, low: Bound, high: Bound) -> ProvedSigns:
     field = atom.argument.field
     match atom.kind:
-        case "exp" | "erfc" | "pi" | "prime":
-            return steady(1)
-        case "variable":
-            return Signs((field.zero,), (-1, 1)).within(low, high)
-        case "base" | "atan":
-            return table(atom.argument, low, high)
-        case "log":
-            return table(atom.argument - 1, low, high)
+        case "exp" | "erfc":
+            return known_positive(field.of(atom), low, high)
+        case "pi" | "prime":
+            return constant(field.of(atom), low, high)
+        case "variable" | "base" | "atan" | "log":
+            if (found := levels.atom_above(atom, field.zero, low, high)) is not None:
+                return found
     return _factor_table(field.of(atom), low, high)
 
 
-def _factor_table(factor: Form, low: Bound, high: Bound) -> Signs:
+def _factor_table(factor: Form, low: Bound, high: Bound) -> ProvedSigns:
     if not factor.varying:
-        return steady(constants.sign(factor))
+        return constant(factor, low, high)
     return _remembered("factor tables", _by_first_rule, factor, low, high)
 
 
-def _by_first_rule(factor: Form, low: Bound, high: Bound) -> Signs:
-    failure: Exception = Undecided("no rule decides the sign of a function that depends on the parameter")
-    for rule, complete in _rules(factor, low, high):
+def _by_first_rule(factor: Form, low: Bound, high: Bound) -> ProvedSigns:
+    """A Split from a rule that decides every part of the range is final. One from the others is no reason to stop."""
+    splits: list[Split] = []
+
+    def attempt(rule: Rule) -> ProvedSigns | None:
         try:
-            if (found := rule(factor, low, high)) is not None:
-                return found
+            return rule(factor, low, high)
         except Split as split:
-            # A rule that may well fail on the parts is no reason to split yet.
-            if complete:
+            if rule not in (positivity.by_terms, positivity.by_groups):
                 raise
-            failure = failure if isinstance(failure, Split) else split
-        except Undecided as error:
-            failure = failure if isinstance(failure, Split) else error
-    raise failure
+            splits.append(split)
+            return None
+
+    try:
+        if (found := first_found((partial(attempt, rule) for rule in _rules(factor)), obstacles=(Undecided,))) is None:
+            raise Undecided("no rule decides the sign of a function that depends on the parameter")
+    except Undecided as failure:
+        raise next(iter(splits), failure) from None
+    return found
 
 
-def _rules(factor: Form, low: Bound, high: Bound) -> Iterator[tuple[Rule, bool]]:
-    yield positivity.by_terms, False
-    yield algebraic.by_one_generator, True
-    yield algebraic.by_merging_logarithms, True
-    yield _by_identity, True
-    yield positivity.by_groups, False
-    yield algebraic.by_squaring, True
-    yield partial(descent.by_elimination, effort=descent.LIGHT), True
-    yield (descent.by_isolating_the_parameter if factor.parametric else _by_bisection), True
-    yield partial(descent.by_elimination, effort=descent.HEAVY), True
+def _rules(factor: Form) -> Iterator[Rule]:
+    yield positivity.by_terms
+    yield algebraic.by_one_generator
+    yield algebraic.by_merging_logarithms
+    yield _by_identity
+    yield positivity.by_groups
+    yield algebraic.by_squaring
+    yield partial(descent.by_elimination, effort=descent.LIGHT)
+    yield descent.by_isolating_the_parameter if factor.parametric else _by_bisection
+    yield partial(descent.by_elimination, effort=descent.HEAVY)
 
 
-def _by_bisection(factor: Form, low: Bound, high: Bound) -> Signs | None:
+def _by_bisection(factor: Form, low: Bound, high: Bound) -> ProvedSigns | None:
     if not any(isinstance(end, Form) and end.parametric for end in (low, high)):
         return bisection.by_bisection(factor, low, high)
     # On a cell that moves with the parameter, a factor that is analytic everywhere has one table for all its values.
@@ -113,23 +127,37 @@ def _by_bisection(factor: Form, low: Bound, high: Bound) -> Signs | None:
     return table(factor, -inf, inf).within(low, high) if entire and whole_powers else None
 
 
-def _by_identity(factor: Form, low: Bound, high: Bound) -> Signs | None:
-    return steady(0) if _hidden_identity(factor, low, high) else None
-
-
-def _hidden_identity(form: Form, low: Bound, high: Bound, depth: int = 2) -> bool:
+def _by_identity(form: Form, low: Bound, high: Bound, depth: int = 2) -> ProvedSigns | None:
     """Finds identities between logarithms, arctangents and nested radicals, which the normal form misses."""
     field = form.field
     generic = field.number(constants.generic_between(low, high))
     if nonzero(lambda: ball(form, ball(generic)), (64, 256)) is not None:
-        return False
-    point = constants.point_between(low, high, form)
+        return None
     slope = form.derivative()
-    if vanishes(slope) or (depth and _hidden_identity(slope, low, high, depth - 1)):
-        return constants.provably_zero(substitution.value_at(form, point))
+    if vanishes(slope):
+        return _level_at_zero(form, _identity(slope, low, high))
+    if depth and (flat := _by_identity(slope, low, high, depth - 1)):
+        return _level_at_zero(form, flat)
     # Here the variable acts as a generic constant, so an identity in it holds on the whole interval.
     placeholder = field.of(field.atom("placeholder", generic))
-    return constants.provably_zero(substitution.value_at(form, placeholder))
+    return _identity(form, low, high) if constants.provably_zero(substitution.value_at(form, placeholder)) else None
+
+
+def _level_at_zero(form: Form, flat: ProvedSigns) -> ProvedSigns | None:
+    point, one = constants.point_between(flat.low, flat.high, form), constant(form.field.one, flat.low, flat.high)
+    if not constants.provably_zero(value := substitution.value_at(form, point)):
+        return None
+    zero = parametric.ProvedSign(value, 0, lambda _: Identity())
+    return flat.proved(
+        form,
+        flat.low,
+        flat.high,
+        lambda w: Monotone(w.table(one), w.table(flat), (Anchor(w(point), w.proved_number(zero)),)),
+    )
+
+
+def _identity(form: Form, low: Bound, high: Bound) -> ProvedSigns:
+    return steady(0).proved(form, low, high, lambda _: Identity())
 
 
 def is_zero(form: Form, low: Bound, high: Bound) -> bool:
@@ -138,7 +166,7 @@ def is_zero(form: Form, low: Bound, high: Bound) -> bool:
         return True
     if not form.varying:
         return not constants.sign(form)
-    if _hidden_identity(form, low, high):
+    if _by_identity(form, low, high) is not None:
         return True
     if not any(isinstance(part, Form) and part.parametric for part in (form, low, high)):
         generic = form.field.number(constants.generic_between(low, high))

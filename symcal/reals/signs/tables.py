@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
+from symcal.proof.signs import Argument, Constant, Join, KnownPositive, Product, Restriction, Sum
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.signs import constants
+
+if TYPE_CHECKING:
+    from symcal.reals.signs.evidence import Transcriber
+
+# Writes an argument out. It runs long after the rule, so it only rearranges what the rule has found.
+Evidence: TypeAlias = Callable[["Transcriber"], Argument]
 
 
 @dataclass(frozen=True)
@@ -41,9 +49,79 @@ class Signs:
         last = first + sum(constants.compare(zero, high) < 0 for zero in self.zeros[first:])
         return Signs(self.zeros[first:last], self.signs[first : last + 1], self.by_intervals)
 
+    def proved(self, form: Form, low: Bound, high: Bound, argument: Evidence) -> ProvedSigns:
+        return ProvedSigns(self.zeros, self.signs, self.by_intervals, form=form, low=low, high=high, argument=argument)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ProvedSigns(Signs):
+    """The table of `form` on (low, high), with its evidence. Every sign rule returns one."""
+
+    form: Form
+    low: Bound
+    high: Bound
+    argument: Evidence
+
+    def within(self, low: Bound, high: Bound) -> ProvedSigns:
+        if low == self.low and high == self.high:
+            return self
+        part = super().within(low, high)
+        return part.proved(self.form, low, high, lambda w: Restriction(w.table(self), w.order(self.zeros, (low, high))))
+
+    def cell(self, index: int, low: Bound, high: Bound) -> ProvedSigns:
+        """The restriction to an interval that is known to lie between two neighbouring zeros."""
+        if low == self.low and high == self.high:
+            return self
+        part = Signs((), (self.signs[index],), self.by_intervals)
+        return part.proved(self.form, low, high, lambda w: Restriction(w.table(self), ()))
+
 
 def steady(sign: int) -> Signs:
     return Signs((), (sign,))
+
+
+def constant(number: Form, low: Bound, high: Bound) -> ProvedSigns:
+    return steady(constants.sign(number)).proved(number, low, high, lambda w: Constant(w.number(number)))
+
+
+def known_positive(form: Form, low: Bound, high: Bound) -> ProvedSigns:
+    return steady(1).proved(form, low, high, lambda _: KnownPositive())
+
+
+def product(form: Form, low: Bound, high: Bound, factors: Sequence[tuple[ProvedSigns, int]]) -> ProvedSigns:
+    """`form` is the product of these powers."""
+    factors = [(table, power) for table, power in factors if table.form != form.field.one] or factors[:1]
+    if len(factors) == 1 and factors[0][1] == 1 and factors[0][0].form == form:
+        return factors[0][0]
+    tables, powers = [table for table, _ in factors], tuple(power for _, power in factors)
+    result = tables[0] ** powers[0]
+    for table, power in factors[1:]:
+        result *= table**power
+    zeros = [table.zeros for table in tables if result.signs[0]]
+    return result.proved(form, low, high, lambda w: Product(w.tables(tables), powers, w.order(*zeros)))
+
+
+def sum_of(form: Form, low: Bound, high: Bound, terms: Sequence[ProvedSigns]) -> ProvedSigns | None:
+    """`form` is the sum of these terms. None unless they agree, and one has no zero or all vanish."""
+    found = {sign for term in terms for sign in term.signs} - {0}
+    if len(found) > 1 or (found and not any(term.signs[0] and not term.zeros for term in terms)):
+        return None
+    result = Signs((), tuple(found) or (0,), any(term.by_intervals for term in terms))
+    return result.proved(form, low, high, lambda w: Sum(w.tables(terms)))
+
+
+def glued(
+    form: Form, parts: Sequence[ProvedSigns], values: Sequence[Form], merged: Sequence[tuple[Form, ...]] = ()
+) -> ProvedSigns:
+    """Tables of `form` on neighbouring cells, and its values where they meet: at the points of the lists `merged`."""
+    if len(parts) == 1:
+        return parts[0]
+    points = (part.low for part in parts[1:] if isinstance(part.low, Form))
+    result = joined(parts[0], zip(points, map(constants.sign, values), parts[1:], strict=True))
+    low, high = parts[0].low, parts[-1].high
+    return result.proved(
+        form, low, high, lambda w: Join(w.tables(parts), tuple(map(w.number, values)), w.order(*merged))
+    )
 
 
 def interleaved(left: tuple[Form, ...], right: tuple[Form, ...]) -> Iterator[tuple[Form, int, int]]:
