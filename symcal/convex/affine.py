@@ -2,11 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import sympy as sp
 
-from symcal.multiclass.forms.expansion import Domain, Vector
 from symcal.symbolic.rewriting import substituted
+
+Domain = Literal["scores", "zero sum", "simplex"]
+Vector = tuple[sp.Expr, ...]
+
+
+def terms_of(formula: sp.Expr, *moving: sp.Symbol | type[sp.Basic]) -> list[sp.Expr]:
+    """The terms of a sum, with constant factors multiplied in. Products of moving parts stay as they are."""
+    terms = []
+    for term in sp.Add.make_args(formula):
+        factors = sp.Mul.make_args(term)
+        varying = [factor for factor in factors if factor.has(*moving)]
+        if len(varying) == 1 and varying[0].is_Add:
+            constant = sp.Mul(*(factor for factor in factors if factor != varying[0]))
+            terms += [constant * part for part in terms_of(varying[0], *moving)]
+        else:
+            terms.append(term)
+    return terms
 
 
 def affine(formula: sp.Expr, variables: Vector) -> Vector | None:

@@ -13,8 +13,8 @@ from flint import arb, arb_mat
 from symcal.convex.affine import Chart, affine
 from symcal.convex.ball_gradient import BITS, OnKink, Program, ball, ends
 from symcal.convex.linear_programs import positive_solution, suggest
+from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
-from symcal.multiclass.problem import Optimum, exactly
 from symcal.reals.enclosures.precision import working_precision
 from symcal.runtime.deadline import check_time
 

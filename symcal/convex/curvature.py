@@ -7,15 +7,14 @@ from collections.abc import Callable, Iterator
 
 import sympy as sp
 
-from symcal.convex.affine import affine, along, chart, directions
+from symcal.convex.affine import Domain, Vector, affine, along, chart, directions, terms_of
 from symcal.convex.exact_order import by_size, compare
 from symcal.convex.linear_programs import squares
 from symcal.errors import Undecided
-from symcal.multiclass.forms.expansion import Domain, Vector
-from symcal.multiclass.forms.scalar_hypotheses import STEPPED, Shape
-from symcal.multiclass.forms.symmetric_form import terms_of
 from symcal.reals import sign_of
+from symcal.reals.shape import STEPPED, Shape
 from symcal.runtime.deadline import check_time
+from symcal.runtime.memo import recall
 from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t
 
@@ -49,7 +48,7 @@ class Space:
         self._shapes: dict[tuple[sp.Expr, sp.Expr, sp.Expr], Shape] = {}
 
     def _shape(self, formula: sp.Expr, low: sp.Expr, high: sp.Expr) -> Shape:
-        return self._shapes.setdefault((formula, low, high), Shape(formula, t, low, high))
+        return recall(self._shapes, (formula, low, high), lambda: Shape(formula, t, low, high))
 
     def profile(self, formula: sp.Expr) -> tuple[Vector, Shape] | None:
         """The formula as a function of one linear form, over the range of that form."""
@@ -61,7 +60,7 @@ class Space:
         if self.domain == "simplex":
             low, high = min(direction, key=by_size), max(direction, key=by_size)
         shape = self._shape(along(formula, direction, self.variables, t), low, high)
-        return (direction, shape) if low != high and shown_that(lambda: shape.ends_are_limits) else None
+        return (direction, shape) if shown_that(lambda: compare(low, high) < 0 and shape.ends_are_limits) else None
 
     def groups(self, formula: sp.Expr) -> list[sp.Expr]:
         """The terms of a sum, with those that depend on the same linear form put together."""

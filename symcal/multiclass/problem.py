@@ -1,7 +1,7 @@
 """A loss together with its number of classes, and the structure that has been found in it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -9,6 +9,8 @@ import sympy as sp
 
 from symcal.convex.affine import Chart, chart
 from symcal.convex.curvature import Space
+from symcal.convex.optimum import Optimum as Optimum
+from symcal.convex.optimum import exactly as exactly
 from symcal.errors import Undecided
 from symcal.model.vector_loss import Entry, K, VectorLoss
 from symcal.model.verdict import Verdict
@@ -164,30 +166,6 @@ class Problem:
             return scores
         mean = sp.Add(*scores) / len(scores)
         return tuple(score - mean for score in scores)
-
-
-@dataclass(frozen=True)
-class Optimum:
-    """Bounds on the Bayes risk, and a prediction whose risk lies between them. It is optimal if they are equal.
-
-    An infinite score stands for a limit. `others` are further optimal predictions, with other classes on top.
-    """
-
-    low: sp.Expr
-    high: sp.Expr
-    prediction: Vector | None = None
-    others: tuple[Vector, ...] = ()
-
-    @property
-    def exact(self) -> bool:
-        return bool(self.low == self.high)
-
-    def scaled(self, factor: sp.Expr, constant: sp.Expr) -> "Optimum":
-        return replace(self, low=factor * self.low + constant, high=factor * self.high + constant)
-
-
-def exactly(risk: sp.Expr, prediction: Vector | None = None, others: tuple[Vector, ...] = ()) -> Optimum:
-    return Optimum(risk, risk, prediction, others)
 
 
 def witness(eta: Vector, wrong: int | None, prediction: Vector | None = None, **more: Any) -> dict[str, Any]:

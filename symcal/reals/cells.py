@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cmp_to_key
 
 import sympy as sp
 
@@ -35,6 +36,8 @@ class Cell:
 
 
 Pieces = list[Cell]
+
+by_value = cmp_to_key(constants.compare)
 
 
 class NotReal(InputError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import sympy as sp
 
@@ -12,18 +13,66 @@ from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import expression, rational
 from symcal.reals.calculus import limits
-from symcal.reals.cells import NotReal, Pieces, open_cell, point_cell, signed
+from symcal.reals.cells import Cell, NotReal, Pieces, open_cell, point_cell, signed
 from symcal.reals.pieces import bound
 from symcal.reals.signs import constants, sign_rules
+from symcal.runtime.memo import recall
+
+
+class MovingNumber(sp.Dummy):  # type: ignore[misc]
+    """Stands for a number that depends on a parameter and has no closed form. Two of them may or may not be equal."""
+
+
+def written_number(number: Bound) -> sp.Expr:
+    """In SymPy, with nothing lost: `read_number` gives the same number back."""
+    if isinstance(number, float) or not any(atom.kind == "root" and atom.parametric for atom in number.all_atoms()):
+        return expression(number)
+    names = number.field.cache("moving numbers")
+    return recall(names, number, lambda: MovingNumber(f"root_{len(names) + 1}", real=True))
+
+
+def read_number(number: sp.Expr, field: Field) -> Bound:
+    number = sp.S(number)
+    if not number.has(MovingNumber):
+        return bound(number, field)
+    forms: list[Form] = [form for form, name in field.cache("moving numbers").items() if name == number]
+    if not forms:
+        raise Undecided("a number that depends on the parameter has no closed form")
+    return forms[0]
 
 
 @dataclass(frozen=True)
-class SignCell:
-    """An open interval, or a point if the ends are equal."""
+class SignOnInterval:
+    """The interval is open, and not empty."""
 
     low: sp.Expr
     high: sp.Expr
     sign: int
+    is_point: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class SignAtPoint:
+    place: sp.Expr
+    sign: int
+    is_point: ClassVar[bool] = True
+
+    @property
+    def low(self) -> sp.Expr:
+        return self.place
+
+    @property
+    def high(self) -> sp.Expr:
+        return self.place
+
+
+SignCell = SignOnInterval | SignAtPoint
+
+
+def sign_cell(cell: Cell, sign: int) -> SignCell:
+    if cell.is_point:
+        return SignAtPoint(written_number(cell.low), sign)
+    return SignOnInterval(written_number(cell.low), written_number(cell.high), sign)
 
 
 @dataclass(frozen=True)
@@ -37,37 +86,28 @@ class SignTable:
 
 def _inside(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> Pieces:
     field = Field()
-    return pieces.pieces(sp.S(formula), x, [open_cell(bound(sp.S(low), field), bound(sp.S(high), field), field)])
+    return pieces.pieces(sp.S(formula), x, [open_cell(read_number(low, field), read_number(high, field), field)])
 
 
 def sign_table(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> SignTable:
     """On the open interval."""
-    return table_of(_inside(formula, x, low, high))
-
-
-def table_of(parts: Pieces) -> SignTable:
-    runs: list[tuple[Bound, Bound, int]] = []
+    parts = _inside(formula, x, low, high)
+    runs: list[tuple[Cell, int]] = []
     for cell, sign in signed(parts):
-        if len(runs) > 1 and not cell.is_point and runs[-2][2] == runs[-1][2] == sign:
-            runs[-2:] = [(runs[-2][0], cell.high, sign)]
+        if len(runs) > 1 and not cell.is_point and runs[-2][1] == runs[-1][1] == sign:
+            runs[-2:] = [(Cell(runs[-2][0].low, cell.high, cell.form), sign)]
         else:
-            runs.append((cell.low, cell.high, sign))
+            runs.append((cell, sign))
     by_intervals = any(sign_rules.table(cell.form, cell.low, cell.high).by_intervals for cell in parts)
-    return SignTable(tuple(SignCell(_shown(low), _shown(high), sign) for low, high, sign in runs), by_intervals)
-
-
-def _shown(point: Bound) -> sp.Expr:
-    if isinstance(point, Form) and (moving := [a for a in point.all_atoms() if a.kind == "root" and a.parametric]):
-        return sp.Symbol(f"root_{moving[-1].order}", real=True)
-    return expression(point)
+    return SignTable(tuple(sign_cell(cell, sign) for cell, sign in runs), by_intervals)
 
 
 def sign_of(number: sp.Expr) -> int:
-    return constants.sign(bound(sp.S(number), Field()))
+    return constants.sign(read_number(number, Field()))
 
 
 def enclose(number: sp.Expr, bits: int = 64) -> tuple[sp.Rational, sp.Rational]:
-    value = bound(sp.S(number), Field())
+    value = read_number(number, Field())
     if isinstance(value, float) or value.parametric:
         raise Undecided(f"{number} is not one finite number")
     low, high = constants.enclosure(value, bits)
@@ -77,7 +117,7 @@ def enclose(number: sp.Expr, bits: int = 64) -> tuple[sp.Rational, sp.Rational]:
 def rational_between(low: sp.Expr, high: sp.Expr) -> sp.Rational:
     """The simplest one, strictly between."""
     field = Field()
-    return rational(constants.rational_between(bound(sp.S(low), field), bound(sp.S(high), field)))
+    return rational(constants.rational_between(read_number(low, field), read_number(high, field)))
 
 
 def limit(formula: sp.Expr, x: sp.Symbol, point: sp.Expr, side: int) -> sp.Expr:
@@ -101,6 +141,6 @@ def is_zero(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> bool
 def check_real(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr, *, limits_at_ends: bool) -> None:
     """Raises NotReal unless the formula is real and finite on [low, high], or between them with `limits_at_ends`."""
     field = Field()
-    start, stop = bound(sp.S(low), field), bound(sp.S(high), field)
+    start, stop = read_number(low, field), read_number(high, field)
     first, last = ([] if limits_at_ends or isinstance(end, float) else [point_cell(end)] for end in (start, stop))
     pieces.pieces(sp.S(formula), x, [*first, open_cell(start, stop, field), *last])

@@ -13,12 +13,12 @@ from symcal.documents.options import DocumentOptions
 from symcal.documents.plots.curves import Plot, PlotLine, numeric, sample
 from symcal.errors import Undecided
 from symcal.multiclass.example import VectorExample
-from symcal.multiclass.one_versus_rest.pooling import by_value
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Factors, Terms
 from symcal.reals import Enclosure
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import interval
+from symcal.reals.cells import by_value
 from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import eps
 

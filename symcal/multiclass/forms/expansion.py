@@ -3,18 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import sympy as sp
 
+from symcal.convex.affine import Domain as Domain
+from symcal.convex.affine import Vector as Vector
 from symcal.errors import InputError, Undecided
 from symcal.model.vector_loss import Entry, K, MaxOver, Over, SumOver, VectorLoss, y
 from symcal.reals import limit
 from symcal.runtime.deadline import check_time
 from symcal.symbolic.rewriting import extreme, rebuilt, substituted
-
-Domain = Literal["scores", "zero sum", "simplex"]
-Vector = tuple[sp.Expr, ...]
 
 MAX_CLASSES = 24
 

@@ -7,6 +7,7 @@ g over the other entries, each of which is called `OTHER` inside g.
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symcal.convex import affine
 from symcal.model.vector_loss import Entry, MaxOver, Over, SumOver, index, y
 from symcal.multiclass.forms.expansion import ExpandedLoss, same
 from symcal.runtime.deadline import check_time
@@ -152,17 +153,7 @@ def split_factor(term: sp.Expr, symbol: sp.Symbol) -> tuple[sp.Expr, sp.Expr]:
 
 
 def terms_of(expression: sp.Expr, *symbols: sp.Symbol) -> list[sp.Expr]:
-    """The terms of a sum, with constant factors multiplied in. Products of moving parts stay as they are."""
-    terms = []
-    for term in sp.Add.make_args(expression):
-        factors = sp.Mul.make_args(term)
-        moving = [factor for factor in factors if factor.free_symbols & set(symbols) or factor.has(Rest)]
-        if len(moving) == 1 and moving[0].is_Add:
-            constant = sp.Mul(*(factor for factor in factors if factor != moving[0]))
-            terms += [constant * part for part in terms_of(moving[0], *symbols)]
-        else:
-            terms.append(term)
-    return terms
+    return affine.terms_of(expression, *symbols, Rest)
 
 
 def summed(term: sp.Expr, size: sp.Expr, total: sp.Expr | None) -> sp.Expr:

@@ -10,12 +10,11 @@ from itertools import pairwise
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.envelope.branches import risk_cells
-from symcal.multiclass.one_versus_rest.pooling import by_value
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import simplified
 from symcal.reals.algebra.substitution import composed
 from symcal.reals.calculus.limits import limit
-from symcal.reals.cells import Cell
+from symcal.reals.cells import Cell, by_value
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between
 

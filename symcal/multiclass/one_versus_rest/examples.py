@@ -12,9 +12,9 @@ from symcal.binary.claims import one_versus_rest
 from symcal.binary.envelope.candidates import Candidate
 from symcal.errors import Undecided
 from symcal.multiclass.example import VectorExample
-from symcal.multiclass.one_versus_rest.pooling import by_value
 from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import expression, numeric
+from symcal.reals.cells import by_value
 from symcal.reals.signs.constants import compare
 from symcal.runtime.deadline import check_time
 

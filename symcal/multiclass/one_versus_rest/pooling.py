@@ -11,7 +11,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cmp_to_key
 from itertools import pairwise
 from math import inf
 
@@ -23,12 +22,10 @@ from symcal.binary.envelope.partition import RiskLine
 from symcal.reals.algebra.forms import Bound, Form, total
 from symcal.reals.algebra.substitution import composed, value_at
 from symcal.reals.calculus.limits import limit
-from symcal.reals.cells import Cell
+from symcal.reals.cells import Cell, by_value
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between
 from symcal.runtime.deadline import check_time
-
-by_value = cmp_to_key(compare)
 
 
 def _difference(line: RiskLine) -> Bound:

@@ -24,7 +24,7 @@ from symcal.model.loss import Loss, Parameter
 from symcal.multiclass.one_versus_rest.bracketing import BITS, MAX_ROUNDS, Risks, bracket, is_tight, pool_box
 from symcal.multiclass.one_versus_rest.centre import flattest_along_arc, flattest_at_half
 from symcal.multiclass.one_versus_rest.local_minima import MANY, arrangements, is_dearer, rises_below_half
-from symcal.multiclass.one_versus_rest.pooling import by_value, inversions, least_cost, pools
+from symcal.multiclass.one_versus_rest.pooling import inversions, least_cost, pools
 from symcal.reals import split_range
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Form
@@ -33,7 +33,7 @@ from symcal.reals.algebra.substitution import composed
 from symcal.reals.algebra.to_sympy import enclosed, expression
 from symcal.reals.attempts import optional
 from symcal.reals.calculus.limits import limit
-from symcal.reals.cells import Cell
+from symcal.reals.cells import Cell, by_value
 from symcal.reals.pieces import bound
 from symcal.reals.signs.constants import compare, enclosure, point_between, sign
 from symcal.runtime.memo import lazy

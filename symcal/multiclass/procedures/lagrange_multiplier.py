@@ -77,11 +77,13 @@ Share = tuple[_Arc, ...]
 
 def _arcs(shape: Shape) -> Share:
     arcs = []
-    for cell in shape.cells(2):
-        if not cell.is_point:
-            program, convex = Program(cell.piece.formula, [q]), cell.sign > 0
-            first, last = (arb(0) if convex else ball(shape.at(end)) for end in (cell.low, cell.high))
-            arcs.append(_Arc(program, convex, ball(cell.low), ball(cell.high), (first, last)))
+    for piece in shape.pieces:
+        program = Program(piece.formula, [q])
+        for cell in shape.on(piece.low, piece.high).cells(2):
+            if not cell.is_point:
+                convex = cell.sign > 0
+                first, last = (arb(0) if convex else ball(shape.at(end)) for end in (cell.low, cell.high))
+                arcs.append(_Arc(program, convex, ball(cell.low), ball(cell.high), (first, last)))
     return tuple(arcs)
 
 
