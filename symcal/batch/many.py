@@ -171,11 +171,13 @@ def _portable(request: Request) -> Request:
     if not any(map(_needs_reading, (request.source, request.arguments.get("neg")))):
         return _packed(request)
     from symcal.reading import read
+    from symcal.reading.code.time_limits import time_to_read
     from symcal.reading.sharing import with_shared
 
     analysis = {name: value for name, value in request.arguments.items() if name in ("classes", "probabilities")}
     reading = {name: value for name, value in request.arguments.items() if name != "probabilities"}
-    loss, unused = with_shared(read, request.source, reading, request.shared or {})
+    with time_to_read(request.seconds, request.source, reading.get("neg")):
+        loss, unused = with_shared(read, request.source, reading, request.shared or {})
     return _packed(replace(request, source=loss, arguments=analysis, shared=unused))
 
 

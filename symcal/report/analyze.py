@@ -5,6 +5,7 @@ from typing import Any
 from symcal.errors import InputError
 from symcal.model.loss import Loss
 from symcal.reading import read
+from symcal.reading.code.time_limits import time_to_read
 from symcal.reading.options import checked_classes
 from symcal.report.base import Report
 from symcal.report.binary import BinaryFindings
@@ -40,7 +41,8 @@ def analyze(
     True
     """
     classes, timeout = checked_classes(classes) or classes, checked_seconds(timeout)
-    loss = read(source, classes=classes if isinstance(classes, int) else None, **read_arguments)
+    with time_to_read(timeout, source, read_arguments.get("neg")):
+        loss = read(source, classes=classes if isinstance(classes, int) else None, **read_arguments)
     report: Report
     if not isinstance(loss, Loss):
         from symcal.report.vector import VectorReport

@@ -14,12 +14,12 @@ from types import FrameType
 import sympy as sp
 
 from symcal.errors import InputError, Undecided
+from symcal.reading.code.time_limits import LIBRARIES
 from symcal.runtime.deadline import check_time
 
 _MOST_PATHS = 200
 _MOST_DECISIONS = 40
 
-_LIBRARIES = {"numpy", "scipy", "torch", "sympy", "mpmath", "symcal"}
 _STANDARD = (sysconfig.get_path("stdlib"), "<frozen")
 
 
@@ -34,7 +34,7 @@ class Untraceable(BaseException):
 def is_library(module: object, filename: str = "") -> bool:
     """Whether code is part of Python or of a numerical library, rather than the user's."""
     package = str(module).partition(".")[0]
-    if package in _LIBRARIES:
+    if package in LIBRARIES:
         return True
     filename = filename or getattr(sys.modules.get(package), "__file__", None) or "<frozen"
     return package in sys.stdlib_module_names and filename.startswith(_STANDARD)

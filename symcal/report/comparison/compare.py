@@ -8,6 +8,7 @@ import sympy as sp
 from symcal.errors import InputError, Undecided
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import Entry, Over, VectorLoss, y
+from symcal.reading.code.time_limits import time_to_read
 from symcal.reading.members import member
 from symcal.reading.options import checked_classes
 from symcal.reals import NotReal, rational_between, sign_of
@@ -45,7 +46,8 @@ def compare(
     1/log(2)
     """
     classes, seconds = checked_classes(classes) or classes, checked_seconds(timeout)
-    losses = read_both(first, second, gradient, {**read_arguments, "classes": classes})
+    with time_to_read(seconds, first, second):
+        losses = read_both(first, second, gradient, {**read_arguments, "classes": classes})
     with time_limit(seconds):
         return compare_losses(*losses, gradient=gradient, logits=logits, classes=classes)
 
