@@ -6,6 +6,7 @@ slopes cancel is a constant below the function, so it bounds the infimum over th
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import sympy as sp
 from flint import arb, arb_mat
@@ -19,7 +20,7 @@ from symcal.reals.enclosures.precision import working_precision
 from symcal.runtime.deadline import check_time
 
 MAX_CLASSES = 8
-TWELVE_DIGITS = 1e-15
+_TOLERANCE, _FINE_TOLERANCE = 1e-15, 1e-24
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,7 @@ class _Search:
         return bool(reach > 0) and not self._finished()
 
     def _finished(self) -> bool:
-        size = max(abs(float(self.best)), 1e-8 if self._tolerance <= TWELVE_DIGITS else 0.01)
+        size = max(abs(float(self.best)), 1e-8 if self._tolerance <= _TOLERANCE else 0.01)
         if float(self.best - self._estimate) >= self._target * size:
             return False
         bound = _lower_bound(self._planes + self._walls, self._ellipsoid, self.best, self._target * size)
@@ -138,7 +139,7 @@ class _Search:
 
 
 def minimum(
-    formula: sp.Expr, chart: Chart, conditions: Sequence[sp.Expr] = (), tolerance: float = TWELVE_DIGITS
+    formula: sp.Expr, chart: Chart, conditions: Sequence[sp.Expr] = (), tolerance: float = _TOLERANCE
 ) -> Optimum:
     """Bracket the infimum of a convex formula where the affine `conditions` are >= 0.
 
@@ -157,9 +158,11 @@ def minimum(
             check_time()
             if not search.advance():
                 break
-        if search.bound is not None or tolerance > TWELVE_DIGITS:
+        if search.bound is not None or tolerance > _TOLERANCE:
             break
     if not search.best.is_finite():
         raise Undecided("the risk could not be evaluated in interval arithmetic")
     low = -sp.oo if search.bound is None else ends(search.bound)[0]
-    return Optimum(low, ends(search.best)[1], chart.point([ends(entry.mid())[0] for entry in search.place.entries()]))
+    point = chart.point([ends(entry.mid())[0] for entry in search.place.entries()])
+    finer = partial(minimum, formula, chart, conditions, _FINE_TOLERANCE)
+    return Optimum(low, ends(search.best)[1], point, finer=finer)

@@ -1,5 +1,6 @@
 """Linear algebra that can be trusted. HiGHS suggests a solution in floats, and exact or ball arithmetic checks it."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ def suggest(cost: Sequence[float], rows: Any, right: Sequence[float]) -> list[fl
     from scipy.optimize import linprog
 
     check_time()
+    if not all(math.isfinite(entry) for row in (cost, right, *rows) for entry in row):
+        return None
     result = linprog(cost, A_eq=rows, b_eq=right, bounds=(0, None), method="highs-ds")
     return [float(entry) for entry in result.x] if result.status == 0 else None
 

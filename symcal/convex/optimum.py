@@ -1,10 +1,16 @@
 """What is known about the least value of a risk."""
 
-from dataclasses import dataclass, replace
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import sympy as sp
 
 from symcal.convex.affine import Vector
+from symcal.reals import sign_of
+
+TWELVE_DIGITS = sp.Rational(5, 10**13)
 
 
 @dataclass(frozen=True)
@@ -12,19 +18,37 @@ class Optimum:
     """Bounds on the Bayes risk, and a prediction whose risk lies between them. It is optimal if they are equal.
 
     An infinite score stands for a limit. `others` are further optimal predictions, with other classes on top.
+    `finer` searches again for closer bounds, which are needed when adding a constant cancels the leading digits.
     """
 
     low: sp.Expr
     high: sp.Expr
     prediction: Vector | None = None
     others: tuple[Vector, ...] = ()
+    finer: Callable[[], Optimum] | None = field(default=None, compare=False)
 
     @property
     def exact(self) -> bool:
         return bool(self.low == self.high)
 
-    def scaled(self, factor: sp.Expr, constant: sp.Expr) -> "Optimum":
-        return replace(self, low=factor * self.low + constant, high=factor * self.high + constant)
+    def scaled(self, factor: sp.Expr, constant: sp.Expr) -> Optimum:
+        """Bounds on `factor` times the risk, plus `constant`."""
+        low, high = factor * self.low + constant, factor * self.high + constant
+        if not self.exact and sign_of(factor) < 0:
+            low, high = high, low
+        finer = self.finer
+        return replace(self, low=low, high=high, finer=finer and (lambda: finer().scaled(factor, constant)))
+
+    def to_twelve_digits(self) -> Optimum | None:
+        """With bounds that agree that far, if they can be found. The prediction stays."""
+        if self.exact:
+            return self
+        if self.low.is_infinite or self.high.is_infinite:
+            return None
+        if sign_of(self.high - self.low - TWELVE_DIGITS * sign_of(self.high) * self.high) < 0:
+            return self
+        closer = self.finer() if self.finer else None
+        return closer and replace(self, low=closer.low, high=closer.high, finer=None).to_twelve_digits()
 
 
 def exactly(risk: sp.Expr, prediction: Vector | None = None, others: tuple[Vector, ...] = ()) -> Optimum:

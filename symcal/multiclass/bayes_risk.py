@@ -7,11 +7,11 @@ import sympy as sp
 
 from symcal.convex import certified_minimum
 from symcal.convex.affine import chart, dot
+from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
 from symcal.multiclass.forms.expansion import Vector, require_at_most
 from symcal.multiclass.forms.recognition import TOTALS
-from symcal.multiclass.forms.scalar_hypotheses import Shape
-from symcal.multiclass.problem import Optimum, Problem, exactly
+from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.counterexamples import escaping_optimum
 from symcal.multiclass.procedures.lagrange_multiplier import separable_optimum
 from symcal.multiclass.procedures.polyhedral import best_vertex
@@ -25,10 +25,12 @@ from symcal.multiclass.reductions.weights import logit_optimum, tilted
 from symcal.multiclass.rules import Attempts
 from symcal.multiclass.theorems.fenchel_young import fenchel_young_optimum
 from symcal.multiclass.theorems.max_margin import best_lead
-from symcal.reals import enclose, sign_of
+from symcal.reals import sign_of
+from symcal.reals.algebra.field import Field
+from symcal.reals.algebra.to_sympy import numeric
+from symcal.reals.pieces import bound
+from symcal.reals.shape import Shape
 from symcal.symbolic.symbols import t
-
-_FOR_A_DIFFERENCE = 1e-24
 
 
 def _truthful(problem: Problem, eta: Vector) -> Optimum | None:
@@ -53,7 +55,7 @@ def _of_softmax(problem: Problem, eta: Vector) -> Optimum | None:
     scores = None
     if best.prediction is not None and level is not None and not level.is_infinite:
         scores = tuple(score + level / found.scale for score in problem.scores_of(best.prediction))
-    return Optimum(best.low, best.high, scores).scaled(sp.S.One, penalty.infimum)
+    return replace(best, prediction=scores, others=()).scaled(sp.S.One, penalty.infimum)
 
 
 def _with_weights(problem: Problem, eta: Vector) -> Optimum | None:
@@ -61,7 +63,9 @@ def _with_weights(problem: Problem, eta: Vector) -> Optimum | None:
         return None
     found, base = problem.weighted
     total, constant = dot(found.weights, eta), dot(found.constants, eta)
-    return exactly(constant) if total == 0 else optimum(base, tilted(found.weights, eta)).scaled(total, constant)
+    return (
+        exactly(constant) if sign_of(total) == 0 else optimum(base, tilted(found.weights, eta)).scaled(total, constant)
+    )
 
 
 def _with_offsets(problem: Problem, eta: Vector) -> Optimum | None:
@@ -69,12 +73,12 @@ def _with_offsets(problem: Problem, eta: Vector) -> Optimum | None:
     if found is None:
         return None
     best = optimum(found.centred, eta)
-    return Optimum(best.low, best.high, best.prediction and found.scores(best.prediction))
+    return replace(best, prediction=best.prediction and found.scores(best.prediction), others=())
 
 
 def _separable(problem: Problem, eta: Vector) -> Optimum | None:
     loss = problem.separable if problem.domain == "simplex" else None
-    return _sharp(separable_optimum(loss, eta)) if loss is not None and loss.regular else None
+    return separable_optimum(loss, eta).to_twelve_digits() if loss is not None and loss.regular else None
 
 
 def _convex(problem: Problem, eta: Vector) -> Optimum | None:
@@ -92,9 +96,9 @@ def _convex(problem: Problem, eta: Vector) -> Optimum | None:
     ]
     reduced = reduce(space.without, absent, risk)
     if not absent or reduced.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-        return _sharp(_snapped(problem, eta, certified_minimum.minimum(risk, problem.chart)))
+        return _snapped(problem, eta, certified_minimum.minimum(risk, problem.chart)).to_twelve_digits()
     present = tuple(variable for variable in table.variables if variable not in absent)
-    best = _sharp(certified_minimum.minimum(reduced, chart([reduced], present, "scores")))
+    best = certified_minimum.minimum(reduced, chart([reduced], present, "scores")).to_twelve_digits()
     if best is None or best.prediction is None:
         return best
     scores = dict(zip(present, best.prediction, strict=True))
@@ -110,10 +114,6 @@ def _snapped(problem: Problem, eta: Vector, best: Optimum) -> Optimum:
     return (
         exactly(problem.risk_at(eta, point), point) if close and Subgradients(problem, point).optimal_at(eta) else best
     )
-
-
-def _sharp(best: Optimum) -> Optimum | None:
-    return best if best.exact or best.high - best.low < 5e-13 * abs(best.high) else None
 
 
 _RULES = (
@@ -144,27 +144,17 @@ def optimum(problem: Problem, eta: Vector) -> Optimum:
 
 def as_number(best: Optimum) -> sp.Expr:
     """An exact rational or infinity, or a float that is right to 12 digits."""
-    if best.exact and (best.low.is_Rational or best.low.is_infinite):
-        return best.low
-    if best.exact and sign_of(best.low) == 0:
-        return sp.S.Zero
-    return sp.Float((enclose(best.low)[0] + enclose(best.high)[1]) / 2, 15 if best.exact else 13)
+    if best.exact:
+        return numeric(bound(best.low, Field()))
+    if (close := best.to_twelve_digits()) is None:
+        raise Undecided("so many digits cancel that 12 of them are not known")
+    return sp.Float(numeric(bound((close.low + close.high) / 2, Field())), 13)
 
 
 def regret(problem: Problem, eta: Vector, prediction: Vector) -> sp.Expr:
     best, risk = optimum(problem, eta), problem.risk_at(eta, prediction)
     if risk == sp.oo or best.high == -sp.oo:
         return sp.oo
-
-    def excess(bounds: Optimum) -> Optimum | None:
-        low, high = risk - bounds.high, risk - bounds.low
-        return _sharp(Optimum(low, high) if bounds.exact else Optimum(enclose(low, 96)[0], enclose(high, 96)[1]))
-
-    found = excess(best)
-    if found is None and problem.count <= certified_minimum.MAX_CLASSES and problem.convex:
-        # The digits that the risk shares with the Bayes risk cancel, so more are needed.
-        finer = certified_minimum.minimum(problem.table.risk(eta), problem.chart, tolerance=_FOR_A_DIFFERENCE)
-        found = excess(finer) if finer.low.is_finite else None
-    if found is None:
+    if (excess := best.scaled(sp.S.NegativeOne, risk).to_twelve_digits()) is None:
         raise Undecided("the prediction is so nearly optimal that its regret is not known to 12 digits")
-    return as_number(found)
+    return as_number(excess)

@@ -7,7 +7,6 @@ import sympy as sp
 from symcal.convex.affine import dot
 from symcal.model.vector_loss import VectorLoss, index, with_values
 from symcal.multiclass.forms.expansion import entries, same
-from symcal.multiclass.forms.scalar_hypotheses import Shape, tidy
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.properness import by_theorem
 from symcal.multiclass.reductions.to_binary import one_versus_rest_share
@@ -17,6 +16,7 @@ from symcal.multiclass.theorems.fenchel_young import recognised
 from symcal.reals import sign_of
 from symcal.reals.algebra.to_sympy import rational
 from symcal.reals.case_split import fixed_in, split_ranges
+from symcal.reals.shape import Shape, tidy
 from symcal.symbolic.symbols import q, t
 
 _MOST_WRITTEN_OUT = 6

@@ -6,8 +6,10 @@ which bounds it from below. The boxes that support the lower bound are halved un
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from flint import arb, fmpq
 
@@ -15,10 +17,10 @@ from symcal.binary.envelope.lower_envelope import Envelope
 from symcal.errors import Undecided
 from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import enclosed
+from symcal.reals.branch_and_bound import Bounds, branch_and_bound
 from symcal.reals.enclosures.balls import ends
 from symcal.reals.enclosures.precision import working_precision
 from symcal.reals.signs.constants import enclosure
-from symcal.runtime.deadline import check_time
 
 BITS = 112
 MAX_ROUNDS = 1500
@@ -26,58 +28,67 @@ TOLERANCE = fmpq(1, 10**14)
 
 
 @dataclass(frozen=True, eq=False)
-class Box:
+class _Interval:
+    """Values of theta, with eta above 1/2 for `side` 1 and below it for -1."""
+
     side: int
     low: fmpq
     high: fmpq
 
+    def halves(self) -> list[_Interval]:
+        middle = (self.low + self.high) / 2
+        return [_Interval(self.side, self.low, middle), _Interval(self.side, middle, self.high)]
 
-Vertex = tuple[fmpq, fmpq, Box | None]
+
+Vertex = tuple[fmpq, fmpq, _Interval | None]
+Gap = Callable[[int, fmpq, fmpq], tuple[fmpq, fmpq]]
+
+
+class _Hulls:
+    """Vertices below and above the gap. psi never falls, so it is bounded below at `near` and above at `far`."""
+
+    def __init__(self, gap: Gap, start: fmpq, near: fmpq, far: fmpq) -> None:
+        self._gap, self._near, self._far = gap, near, far
+        self._floor: list[Vertex] = []
+        self._ceiling: list[Vertex] = [(start, fmpq(0), None)]
+
+    def add(self, box: _Interval) -> None:
+        left, right = (self._gap(box.side, end, (box.low + box.high) / 2)[0] for end in (box.low, box.high))
+        self._floor += [(box.low, max(left, fmpq(0)), box), (box.high, max(right, fmpq(0)), box)]
+        if left * right < 0:
+            # The gap is above this line and above 0. Their maximum has a corner, which a chord would cut off.
+            self._floor.append((box.low + (box.high - box.low) * left / (left - right), fmpq(0), box))
+        self._ceiling.append((box.high, self._gap(box.side, box.high, box.high)[1], None))
+
+    def take_weakest(self) -> tuple[Bounds, list[_Interval]]:
+        (lower, support), (upper, _) = _hull_at(self._floor, self._near), _hull_at(self._ceiling, self._far)
+        self._floor = [vertex for vertex in self._floor if vertex[2] not in support]
+        return Bounds(lower, upper), [box for box in dict.fromkeys(support) if box is not None]
 
 
 def hull_value(best: Envelope, wrong: dict[int, Envelope], flat: Form, at: Form) -> Form:
     """`flat` is where psi leaves zero, and `at` lies between that and 1."""
 
     @cache
-    def line(which: int, side: int, numerator: int, denominator: int) -> tuple[fmpq, arb, arb]:
-        eta = (1 + side * fmpq(numerator, denominator)) / 2
-        with working_precision(BITS):
-            _, pos, neg = (wrong[side] if which else best).line_balls(eta)
-        return eta, pos, neg
+    def line(envelope_side: int | None, numerator: int, denominator: int) -> tuple[arb, arb]:
+        envelope = best if envelope_side is None else wrong[envelope_side]
+        return envelope.line_balls(fmpq(numerator, denominator))[1:]
 
+    @working_precision(BITS)
     def gap(side: int, theta: fmpq, tangent_at: fmpq) -> tuple[fmpq, fmpq]:
-        eta, wrong_pos, wrong_neg = line(1, side, int(theta.p), int(theta.q))
-        _, pos, neg = line(0, side, int(tangent_at.p), int(tangent_at.q))
-        with working_precision(BITS):
-            weighted = ((eta, wrong_pos, pos), (1 - eta, wrong_neg, neg))
-            return ends(sum((worse - better) * weight for weight, worse, better in weighted if weight))
+        eta, touching = (1 + side * theta) / 2, (1 + side * tangent_at) / 2
+        worse, better = line(side, int(eta.p), int(eta.q)), line(None, int(touching.p), int(touching.q))
+        return ends(sum((a - b) * weight for weight, a, b in zip((eta, 1 - eta), worse, better, strict=True) if weight))
 
-    def floor_of(box: Box) -> list[Vertex]:
-        middle = (box.low + box.high) / 2
-        left, right = (gap(box.side, end, middle)[0] for end in (box.low, box.high))
-        # The gap is above this line and above 0. Their maximum has a corner, which a chord would cut off.
-        corner = [(box.low + (box.high - box.low) * left / (left - right), fmpq(0), box)] if left * right < 0 else []
-        return [(box.low, max(left, fmpq(0)), box), *corner, (box.high, max(right, fmpq(0)), box)]
-
-    (start, _), (near, far) = enclosure(flat, BITS), enclosure(at, BITS)
-    start, zero, one = max(start, fmpq(0)), fmpq(0), fmpq(1)
-    nodes = sorted([start, near, one])
-    floor = [v for side in wrong for a, b in zip(nodes, nodes[1:], strict=False) for v in floor_of(Box(side, a, b))]
-    ceiling: list[Vertex] = [(start, zero, None), *((x, gap(s, x, x)[1], None) for s in wrong for x in nodes[1:])]
-    for _ in range(MAX_ROUNDS):
-        check_time()
-        (lower, support), (upper, _) = _hull_at(floor, near), _hull_at(ceiling, far)
-        if upper - lower <= upper * TOLERANCE:
-            return enclosed(lower, upper, at.field)
-        for box in filter(None, dict.fromkeys(support)):
-            middle = (box.low + box.high) / 2
-            floor = [vertex for vertex in floor if vertex[2] is not box]
-            floor += floor_of(Box(box.side, box.low, middle)) + floor_of(Box(box.side, middle, box.high))
-            ceiling.append((middle, gap(box.side, middle, middle)[1], None))
-    raise Undecided("the convex envelope of the gap could not be enclosed to 12 digits")
+    start, (near, far) = max(enclosure(flat, BITS)[0], fmpq(0)), enclosure(at, BITS)
+    boxes = [_Interval(side, low, high) for side in wrong for low, high in pairwise(sorted([start, near, fmpq(1)]))]
+    found = branch_and_bound(_Hulls(gap, start, near, far), boxes, _Interval.halves, TOLERANCE, MAX_ROUNDS)
+    if found is None or not found.within(TOLERANCE):
+        raise Undecided("the convex envelope of the gap could not be enclosed to 12 digits")
+    return enclosed(found.lower, found.upper, at.field)
 
 
-def _hull_at(vertices: list[Vertex], x: fmpq) -> tuple[fmpq, list[Box | None]]:
+def _hull_at(vertices: list[Vertex], x: fmpq) -> tuple[fmpq, list[_Interval | None]]:
     """The lower convex hull at x, and the boxes of the two vertices that carry it there."""
     hull: list[Vertex] = []
     vertices.sort(key=lambda vertex: vertex[:2])
@@ -87,7 +98,7 @@ def _hull_at(vertices: list[Vertex], x: fmpq) -> tuple[fmpq, list[Box | None]]:
         while len(hull) > 1 and _height(hull[-2], vertex, hull[-1][0]) <= hull[-1][1]:
             hull.pop()
         hull.append(vertex)
-    left, right = next(pair for pair in zip(hull, hull[1:], strict=False) if x <= pair[1][0])
+    left, right = next(pair for pair in pairwise(hull) if x <= pair[1][0])
     return _height(left, right, x), [right[2]] if x == right[0] else [left[2], right[2]]
 
 

@@ -6,7 +6,6 @@ meets a value of the ratio.
 
 from __future__ import annotations
 
-import heapq
 from functools import cache
 
 from flint import arb, fmpq
@@ -16,14 +15,16 @@ from symcal.binary.regret.tangents import Span
 from symcal.errors import Undecided
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import enclosed
+from symcal.reals.branch_and_bound import LeastValue, branch_and_bound
 from symcal.reals.enclosures.balls import ball, ends
 from symcal.reals.enclosures.precision import working_precision
 from symcal.reals.signs.constants import compare, enclosure, sign
-from symcal.runtime.deadline import check_time
 
 BITS = 160
 MAX_BOXES = 3000
 TOLERANCE = fmpq(1, 10**13)
+
+Shares = tuple[fmpq, fmpq]
 
 
 def least_ratio(wrong: Span, best: Span, side: int, power: int) -> Least:
@@ -75,25 +76,22 @@ def least_ratio(wrong: Span, best: Span, side: int, power: int) -> Least:
             return fmpq(0)
         return min(ends(value / theta_at(end) ** power)[0] for value, end in zip(lows, (low, high), strict=True))
 
-    def ceiling(share: fmpq) -> tuple[fmpq, fmpq]:
-        return ends(gap(share, share) / theta_at(share) ** power)[1], share
+    @working_precision(BITS)
+    def estimate(box: Shares) -> tuple[fmpq, list[tuple[fmpq, fmpq]]]:
+        shares = [share for share in box if share or not at_half]
+        return floor(*box), [(ends(gap(share, share) / theta_at(share) ** power)[1], share) for share in shares]
 
-    zero, one = fmpq(0), fmpq(1)
-    with working_precision(BITS):
-        boxes, top = [(floor(zero, one), zero, one)], ceiling(one)
-        top = top if at_half else min(top, ceiling(zero))
-    for _ in range(MAX_BOXES):
-        check_time()
-        bottom, low, high = heapq.heappop(boxes)
-        if top[0] - bottom <= top[0] * TOLERANCE:
-            where = near if top[1] < fmpq(1, 10**6) else eta_at(top[1])
-            return Least(enclosed(bottom, top[0], field), where, by_intervals=True)
-        middle = (low + high) / 2
-        with working_precision(BITS):
-            top = min(top, ceiling(middle))
-            for a, b in ((low, middle), (middle, high)):
-                heapq.heappush(boxes, (floor(a, b), a, b))
-    raise Undecided("the best constant of the transfer bound could not be enclosed to 12 digits")
+    search = LeastValue(estimate)
+    found = branch_and_bound(search, [(fmpq(0), fmpq(1))], _halves, TOLERANCE, MAX_BOXES)
+    if found is None or search.place is None or not found.within(TOLERANCE):
+        raise Undecided("the best constant of the transfer bound could not be enclosed to 12 digits")
+    where = near if search.place < fmpq(1, 10**6) else eta_at(search.place)
+    return Least(enclosed(found.lower, found.upper, field), where, by_intervals=True)
+
+
+def _halves(box: Shares) -> list[Shares]:
+    low, high = box
+    return [(low, (low + high) / 2), ((low + high) / 2, high)]
 
 
 def _ball(number: Bound) -> arb:

@@ -4,7 +4,10 @@ from decimal import ROUND_DOWN, Context, Decimal
 
 import sympy as sp
 
+from symcal.reals import Enclosure
+
 _LONGEST = 10**20
+_DIGITS = 5
 
 
 def _positional(number: Decimal, tail: str = "") -> str:
@@ -15,9 +18,27 @@ def _positional(number: Decimal, tail: str = "") -> str:
 
 
 def leading_digits(number: sp.Expr) -> str:
-    """0.56714...: digits that are cut off rather than rounded, so that an equals sign before them is true."""
-    fraction = number if number.is_Rational else sp.Rational(number.evalf(20))
-    return _positional(Context(prec=5, rounding=ROUND_DOWN).divide(fraction.p, fraction.q), r"\ldots")
+    """0.56714...: digits that are cut off rather than rounded, so that an equals sign before them is true.
+
+    A number that may be 0.1 or just below it has no such digits, and is written with its error.
+    """
+    low, high = _bounds(number)
+    first, last = (Context(prec=_DIGITS, rounding=ROUND_DOWN).divide(end.p, end.q) for end in (low, high))
+    if first == last:
+        return _positional(first, r"\ldots")
+    centre = Decimal(0) if low * high <= 0 else max(first, last, key=abs).normalize()
+    error = max(abs(end - sp.Rational(*centre.as_integer_ratio())) for end in (low, high))
+    return rf"({_positional(centre)} \pm 10^{{{Context().divide(error.p, error.q).adjusted() + 1}}})"
+
+
+def _bounds(number: sp.Expr) -> tuple[sp.Rational, sp.Rational]:
+    if isinstance(number, Enclosure):
+        return number.low, number.high
+    if isinstance(number, sp.CRootOf):
+        error = sp.Rational(1, 10**40)
+        middle = number.eval_rational(error)
+        return middle - error, middle + error
+    return number, number
 
 
 def floating(number: sp.Float) -> str:

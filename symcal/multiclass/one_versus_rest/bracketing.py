@@ -6,10 +6,8 @@ tangent, which bounds the cost from below; the cost of any one error bounds it f
 
 from __future__ import annotations
 
-import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import count
 from typing import Protocol
 
 from flint import arb, fmpq
@@ -18,10 +16,11 @@ from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Envelope, simplest_of
 from symcal.errors import Undecided
 from symcal.multiclass.one_versus_rest.pooling import Pool
+from symcal.reals.branch_and_bound import Bounds, LeastValue, branch_and_bound
 from symcal.reals.enclosures.balls import ball, ends
 from symcal.reals.enclosures.precision import working_precision
 from symcal.reals.signs.constants import compare, enclosure
-from symcal.runtime.deadline import check_time
+from symcal.runtime.memo import recall
 
 BITS = 128
 MAX_ROUNDS = 1500
@@ -43,17 +42,15 @@ class Risks:
     def costs(self, eta: fmpq, candidate: Candidate | None = None) -> Costs:
         """Outside its window an arc stays at its end, so that its risk is still concave."""
         candidate = candidate or self.best(eta)
-        if (key := (candidate, int(eta.p), int(eta.q))) not in self._known:
-            at, window = self.field.number(eta), candidate.window
-            edge = (
-                window.low if compare(at, window.low) <= 0 else window.high if compare(at, window.high) >= 0 else None
-            )
-            if edge is None:
-                self._known[key] = candidate.line_balls(eta)[1:]
-            else:
-                pos, neg = (arb(cost) if isinstance(cost, float) else ball(cost) for cost in candidate.line_at(edge))
-                self._known[key] = pos, neg
-        return self._known[key]
+        return recall(self._known, (candidate, int(eta.p), int(eta.q)), lambda: self._costs(eta, candidate))
+
+    def _costs(self, eta: fmpq, candidate: Candidate) -> Costs:
+        at, window = self.field.number(eta), candidate.window
+        if compare(window.low, at) < 0 < compare(window.high, at):
+            return candidate.line_balls(eta)[1:]
+        edge = window.low if compare(at, window.low) <= 0 else window.high
+        pos, neg = (arb(cost) if isinstance(cost, float) else ball(cost) for cost in candidate.line_at(edge))
+        return pos, neg
 
     def risk(self, eta: fmpq, chosen_at: fmpq | None = None, candidate: Candidate | None = None) -> arb:
         """At eta, of the prediction that is chosen at another probability."""
@@ -61,11 +58,13 @@ class Risks:
         return sum((cost * weight for cost, weight in ((pos, eta), (neg, 1 - eta)) if weight), arb(0))
 
 
-class Box(Protocol):
+class Errors(Protocol):
+    """A box of ways to make an error."""
+
     def bounds(self) -> tuple[arb, list[arb]]:
         """A lower bound, and the costs of some errors."""
 
-    def halves(self) -> Iterable[Box]: ...
+    def halves(self) -> Iterable[Errors]: ...
 
 
 @dataclass(frozen=True)
@@ -101,31 +100,16 @@ def pool_box(risks: Risks, pool: Pool) -> PoolBox:
     return PoolBox(risks, terms, enclosure(pool.low)[0], enclosure(pool.high)[0])
 
 
-def bracket(boxes: Iterable[Box], upper: fmpq | None = None, rounds: int = MAX_ROUNDS) -> tuple[fmpq, fmpq]:
-    """Bounds on the least cost, or on `upper` if that is less. They are tight unless the rounds ran out."""
-    queue: list[tuple[fmpq, int, Box]] = []
-    serial = count()
-    for _ in range(rounds):
-        for box in boxes:
-            check_time()
-            with working_precision(BITS):
-                floor, errors = box.bounds()
-                costs = [ends(error)[1] for error in errors if error.is_finite()]
-                heapq.heappush(queue, (ends(floor)[0] if floor.is_finite() else fmpq(-1), next(serial), box))
-            upper = min(costs if upper is None else [upper, *costs], default=None)
-        if not queue:
-            break
-        lower, _, lowest = heapq.heappop(queue)
-        if upper is not None and is_tight(lower, upper):
-            return min(lower, upper), upper
-        boxes = lowest.halves()
-    else:
-        if upper is not None:
-            return max(lower, fmpq(0)), upper
-    if upper is None:
+@working_precision(BITS)
+def _estimate(box: Errors) -> tuple[fmpq, list[tuple[fmpq, None]]]:
+    floor, costs = box.bounds()
+    lower = ends(floor)[0] if floor.is_finite() else fmpq(-1)
+    return lower, [(ends(cost)[1], None) for cost in costs if cost.is_finite()]
+
+
+def bracket(boxes: Iterable[Errors], upper: fmpq | None = None, rounds: int = MAX_ROUNDS) -> Bounds:
+    """On the least cost, or on `upper` if that is less. They are tight unless the rounds ran out."""
+    found = branch_and_bound(LeastValue(_estimate, upper), boxes, lambda box: box.halves(), TOLERANCE, rounds)
+    if found is None:
         raise Undecided("no error of that size with a finite cost was found")
-    return upper, upper
-
-
-def is_tight(lower: fmpq, upper: fmpq) -> bool:
-    return bool(upper - lower <= upper * TOLERANCE)
+    return Bounds(max(found.lower, fmpq(0)), found.upper)

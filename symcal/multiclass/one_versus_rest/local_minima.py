@@ -1,14 +1,15 @@
-"""The cheapest error when (M) fails, by trying each way of seating the classes in local minima.
+"""The cheapest error when (M) fails, by trying each assignment of the classes to local minima.
 
 In a cheapest error, the classes tied with the wrong one sit at a local minimum of the risk for their mean probability,
-and each other class at a lower local minimum of its own. For K <= 3 every seating is tried. For more classes only the
-likeliest and the wrong class are seated, which gives a lower bound that may or may not be reached.
+and each other class at a lower local minimum of its own. For K <= 3 every assignment is tried. For more classes only
+the likeliest and the wrong class are assigned, which gives a lower bound that may or may not be reached.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -62,10 +63,10 @@ def _clipped(polygon: Sequence[Point], *conditions: Linear) -> tuple[Point, ...]
 
 
 @dataclass(frozen=True)
-class Seat:
+class Group:
     """Classes that share one prediction."""
 
-    well: Candidate
+    minimum: Candidate
     members: tuple[Linear, ...]
 
     @property
@@ -75,10 +76,10 @@ class Seat:
 
 @dataclass(frozen=True)
 class Assignment:
-    """A seating, with the wrong class's seat first, on a polygon of (a, b). `others` classes are not seated."""
+    """Of classes to local minima, the wrong class's group first, on a polygon of (a, b). `others` have none."""
 
     risks: Risks
-    seats: tuple[Seat, ...]
+    groups: tuple[Group, ...]
     polygon: tuple[Point, ...]
     others: int
 
@@ -86,21 +87,21 @@ class Assignment:
         values = [form.at(point) for point in self.polygon]
         return min(values), max(values)
 
-    def _costly(self) -> list[Seat]:
+    def _costly(self) -> list[Group]:
         """Leaves out a class that sits alone, at a prediction that is optimal throughout."""
 
-        def is_free(seat: Seat) -> bool:
-            low, high = map(self.risks.field.number, self._span(seat.mean))
+        def is_free(group: Group) -> bool:
+            low, high = map(self.risks.field.number, self._span(group.mean))
             met = [s for s in self.risks.envelope.segments[1::2] if compare(s.low, high) < 0 < compare(s.high, low)]
-            return len(seat.members) == 1 and bool(met) and all(seat.well in segment.optimal for segment in met)
+            return len(group.members) == 1 and bool(met) and all(group.minimum in segment.optimal for segment in met)
 
-        return [seat for seat in self.seats if not is_free(seat)]
+        return [group for group in self.groups if not is_free(group)]
 
-    def _cost(self, seats: list[Seat], point: Point, *, exactly: bool) -> arb:
+    def _cost(self, groups: list[Group], point: Point, *, exactly: bool) -> arb:
         cost = arb(0)
-        for seat in seats:
-            cost += self.risks.risk(seat.mean.at(point), None, seat.well) * len(seat.members)
-            for member in seat.members:
+        for group in groups:
+            cost += self.risks.risk(group.mean.at(point), None, group.minimum) * len(group.members)
+            for member in group.members:
                 low, high = self._span(member)
                 cost -= self.risks.risk(member.at(point), None if exactly else (low + high) / 2)
         return cost
@@ -109,37 +110,35 @@ class Assignment:
         """They are made equal, and stay at or below the wrong class."""
         if not self.others:
             return arb(0)
-        top, mean, rest = self.seats[0].well, self.seats[0].mean.at(point), REST.at(point) / self.others
+        top, mean, rest = self.groups[0].minimum, self.groups[0].mean.at(point), REST.at(point) / self.others
         lowest = self.risks.envelope.at(self.risks.field.number(rest)).optimal[0]
         if lowest.place < top.place or (lowest is top and (top.kind != "arc" or (rest <= mean) == top.rising)):
             return arb(0)
         return (self.risks.risk(rest, mean, top) - self.risks.risk(rest)) * self.others
 
     def bounds(self) -> tuple[arb, list[arb]]:
-        seats = self._costly()
-        first, *floors = (self._cost(seats, point, exactly=False) for point in self.polygon)
-        for floor in floors:
-            first = first.min(floor)
-        return first, [self._cost(seats, point, exactly=True) + self._cost_of_others(point) for point in self.polygon]
+        groups = self._costly()
+        floor = reduce(arb.min, (self._cost(groups, point, exactly=False) for point in self.polygon))
+        return floor, [self._cost(groups, point, exactly=True) + self._cost_of_others(point) for point in self.polygon]
 
     def halves(self) -> Iterator[Assignment]:
-        spans = [(self._span(member), member) for seat in self._costly() or self.seats for member in seat.members]
+        spans = [(self._span(member), member) for group in self._costly() or self.groups for member in group.members]
         (low, high), widest = max(spans, key=lambda item: item[0][1] - item[0][0])
         for side in (1, -1):
             yield replace(self, polygon=_clipped(self.polygon, _sum((side, widest), (-side * (low + high) / 2, ONE))))
 
 
-def _conditions(seats: tuple[Seat, ...]) -> Iterator[Linear]:
-    top = seats[0]
-    for seat in seats:
-        yield _sum((1, seat.mean), (-enclosure(seat.well.window.low, BITS)[0], ONE))
-        yield _sum((-1, seat.mean), (enclosure(seat.well.window.high, BITS)[1], ONE))
-        if seat is not top and seat.well is top.well:
-            side = 1 if top.well.rising else -1
-            yield _sum((side, top.mean), (-side, seat.mean))
+def _conditions(groups: tuple[Group, ...]) -> Iterator[Linear]:
+    top = groups[0]
+    for group in groups:
+        yield _sum((1, group.mean), (-enclosure(group.minimum.window.low, BITS)[0], ONE))
+        yield _sum((-1, group.mean), (enclosure(group.minimum.window.high, BITS)[1], ONE))
+        if group is not top and group.minimum is top.minimum:
+            side = 1 if top.minimum.rising else -1
+            yield _sum((side, top.mean), (-side, group.mean))
 
 
-def arrangements(
+def assignments(
     risks: Risks, eps: fmpq, classes: int | None, inversions: Sequence[tuple[Candidate, Candidate]] | None = None
 ) -> Iterator[Assignment]:
     """All of them, or only those that use one of the `inversions`."""
@@ -148,24 +147,24 @@ def arrangements(
     if classes is not None:
         pairs = _clipped(pairs, _sum((classes - 1, A), (1, B), (-1, ONE)))
     members, others = ((A, REST), 0) if classes == 3 else ((A,), MANY if classes is None else classes - 2)
-    wells = risks.envelope.candidates
-    for top in wells:
-        lower = [well for well in wells if well.place < top.place or (well is top and top.kind == "arc")]
+    minima = risks.envelope.candidates
+    for top in minima:
+        lower = [minimum for minimum in minima if minimum.place < top.place or (minimum is top and top.kind == "arc")]
         for places in product([None, *lower], repeat=len(members)):
             check_time()
-            if inversions is None or any((well, top) in inversions for well in places):
-                tied = (member for member, well in zip(members, places, strict=True) if well is None)
-                alone = (Seat(well, (member,)) for member, well in zip(members, places, strict=True) if well)
-                seats = (Seat(top, (B, *tied)), *alone)
-                if polygon := _clipped(pairs, *_conditions(seats)):
-                    yield Assignment(risks, seats, polygon, others)
+            if inversions is None or any((minimum, top) in inversions for minimum in places):
+                tied = (member for member, minimum in zip(members, places, strict=True) if minimum is None)
+                alone = (Group(minimum, (member,)) for member, minimum in zip(members, places, strict=True) if minimum)
+                groups = (Group(top, (B, *tied)), *alone)
+                if polygon := _clipped(pairs, *_conditions(groups)):
+                    yield Assignment(risks, groups, polygon, others)
 
 
-def is_dearer(risks: Risks, well: Candidate, cost: fmpq) -> bool:
+def is_dearer(risks: Risks, minimum: Candidate, cost: fmpq) -> bool:
     """True only if the classes in this local minimum always have at least that excess risk, whatever K is."""
-    seats, zero = (Seat(well, (B,)),), fmpq(0)
-    segment = _clipped([(zero, zero), (zero, fmpq(1))], *_conditions(seats))
-    return bool(bracket([Assignment(risks, seats, segment, 0)], cost, QUICK_ROUNDS)[0] >= cost)
+    groups, zero = (Group(minimum, (B,)),), fmpq(0)
+    segment = _clipped([(zero, zero), (zero, fmpq(1))], *_conditions(groups))
+    return bool(bracket([Assignment(risks, groups, segment, 0)], cost, QUICK_ROUNDS).lower >= cost)
 
 
 def rises_below_half(envelope: Envelope) -> bool:

@@ -7,8 +7,9 @@ If delta is convex, Jensen's inequality gives delta(E[r]) <= E[s] at once.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 import sympy as sp
@@ -21,23 +22,26 @@ from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_cel
 from symcal.binary.envelope.candidates import Candidate, Window
 from symcal.errors import Undecided
 from symcal.model.loss import Loss, Parameter
-from symcal.multiclass.one_versus_rest.bracketing import BITS, MAX_ROUNDS, Risks, bracket, is_tight, pool_box
+from symcal.multiclass.one_versus_rest.bracketing import BITS, MAX_ROUNDS, TOLERANCE, Risks, bracket, pool_box
 from symcal.multiclass.one_versus_rest.centre import flattest_along_arc, flattest_at_half
-from symcal.multiclass.one_versus_rest.local_minima import MANY, arrangements, is_dearer, rises_below_half
+from symcal.multiclass.one_versus_rest.local_minima import MANY, assignments, is_dearer, rises_below_half
 from symcal.multiclass.one_versus_rest.pooling import inversions, least_cost, pools
 from symcal.reals import split_range
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.normal import vanishes
 from symcal.reals.algebra.substitution import composed
-from symcal.reals.algebra.to_sympy import enclosed, expression
+from symcal.reals.algebra.to_sympy import enclosed, expression, rational
 from symcal.reals.attempts import optional
+from symcal.reals.branch_and_bound import Bounds
 from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell, by_value
 from symcal.reals.pieces import bound
 from symcal.reals.signs.constants import compare, enclosure, point_between, sign
 from symcal.runtime.memo import lazy
 from symcal.symbolic import symbols
+from symcal.wording.numbers import decimal
+from symcal.wording.reason import say
 
 MAX_QUADRATIC_PIECES = 6
 SMALL_ERROR = fmpq(1, 20)
@@ -54,7 +58,9 @@ class Separation:
     @lazy
     def inversions(self) -> list[tuple[Candidate, Candidate]]:
         if not all(segment.finite for segment in self.analysis.envelope.segments):
-            raise Undecided("the separation is not defined, because the Bayes risk is minus infinity for some eta")
+            raise Undecided(
+                say("the separation is not defined, because the Bayes risk is minus infinity for some $eta$")
+            )
         return inversions(self.analysis)
 
     @lazy
@@ -91,14 +97,13 @@ class Separation:
             return self.field.zero
         if monotone:
             return self._pooled(eps, self.classes)
-        near, far = enclosure(eps, BITS)
-        lower, upper = self._without_monotony(near)
-        return self._enclosed(lower, upper if far == near else self._without_monotony(min(far, fmpq(1)))[1])
+        return self._enclosed(_at_both_ends(self._without_monotony, eps))
 
-    def _enclosed(self, lower: fmpq, upper: fmpq) -> Form:
-        if not is_tight(lower, upper):
-            raise Undecided(f"the separation was only shown to lie between {float(lower):.6g} and {float(upper):.6g}")
-        return enclosed(lower, upper, self.field)
+    def _enclosed(self, found: Bounds) -> Form:
+        if not found.within(TOLERANCE):
+            low, high = decimal(rational(found.lower)), decimal(rational(found.upper))
+            raise Undecided(say("the separation was only shown to lie between {low} and {high}", low=low, high=high))
+        return enclosed(found.lower, found.upper, self.field)
 
     def _pooled(self, eps: Form, classes: int | None) -> Form:
         """The least Jensen gap of a pool, which is delta under (M)."""
@@ -110,35 +115,33 @@ class Separation:
         if compare(eps, self.field.number(SMALL_ERROR)) < 0 and self._flattest_along_arc:
             return self._central(eps)
         risks = Risks(self.analysis.envelope)
-        sizes = dict.fromkeys(min(end, fmpq(1)) for end in enclosure(eps, BITS))
-        found = [bracket([pool_box(risks, pool) for pool in pools(self.field.number(e), classes)]) for e in sizes]
-        lower, upper = found[0][0], found[-1][1]
-        if not is_tight(lower, upper):
+        found = _at_both_ends(lambda e: bracket(pool_box(risks, p) for p in pools(self.field.number(e), classes)), eps)
+        if not found.within(TOLERANCE):
             if self._flattest_along_arc:
                 return self._central(eps)
             if self.cells:
                 return least_cost(self.cells, pools(eps, classes))
-        return self._enclosed(lower, upper)
+        return self._enclosed(found)
 
     def _central(self, eps: Form) -> Form:
         half, high, low = (self.field.number(self.analysis.envelope.risk((1 + eps * k) / 2)) for k in (0, 1, -1))
         return 2 * half - high - low
 
-    def _without_monotony(self, eps: fmpq) -> tuple[fmpq, fmpq]:
+    def _without_monotony(self, eps: fmpq) -> Bounds:
         """An error costs at least as much as its pool, unless it uses two local minima that break (M)."""
         risks, size = Risks(self.analysis.envelope), self.field.number(eps)
         complete = self.classes in (2, 3)
         rounds = MAX_ROUNDS if complete else MAX_ROUNDS // 5
         if not rises_below_half(self.analysis.envelope):
-            return bracket(arrangements(risks, eps, self.classes), rounds=rounds)
+            return bracket(assignments(risks, eps, self.classes), rounds=rounds)
         floor, ceiling = enclosure(self._pooled(size, self.classes), 56)
         if not complete:
-            is_dear = cache(lambda well: is_dearer(risks, well, ceiling))
+            is_dear = cache(lambda minimum: is_dearer(risks, minimum, ceiling))
             if all(any(map(is_dear, pair)) for pair in self.inversions):
-                return floor, ceiling
+                return Bounds(floor, ceiling)
             floor = enclosure(self._pooled(size, None), 56)[0]
-        lower, upper = bracket(arrangements(risks, eps, self.classes, self.inversions), ceiling, rounds)
-        return min(lower, floor), upper
+        found = bracket(assignments(risks, eps, self.classes, self.inversions), ceiling, rounds)
+        return Bounds(min(found.lower, floor), found.upper)
 
     def _is_free(self, eps: Form) -> bool:
         """Whether optimal predictions make such an error. Without (M), a third class might come out on top instead."""
@@ -182,7 +185,7 @@ class Separation:
         offsets = (2 * field.number(cell.low) - 1 for cell in cells[1:])
         cuts = sorted({field.zero, field.one, *(offset * sign(offset) for offset in offsets)}, key=by_value)
         found = []
-        for low, high in zip(cuts, cuts[1:], strict=False):
+        for low, high in pairwise(cuts):
             if compare(low, high):
                 at = point_between(low, high, low)
                 form = 2 * field.number(self.analysis.envelope.risk(field.one / 2))
@@ -248,6 +251,12 @@ class Separation:
             return self.formula
         halved = self.formula.xreplace({symbols.eps: symbols.eps / 2})
         return halved if self.transfer == "star-shaped" else halved * symbols.eps / 2
+
+
+def _at_both_ends(find: Callable[[fmpq], Bounds], eps: Form) -> Bounds:
+    """delta never falls, so at an irrational eps it lies between its values at two rationals around eps."""
+    found = [find(size) for size in dict.fromkeys(min(end, fmpq(1)) for end in enclosure(eps, BITS))]
+    return Bounds(found[0].lower, found[-1].upper)
 
 
 def _samples(window: Window) -> Iterator[Form]:
