@@ -6,6 +6,7 @@ The rules keep the engine's own forms, and nothing is written until a proof is r
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import sympy as sp
 
@@ -25,7 +26,7 @@ def proof_of(form: Form, low: Bound, high: Bound, variable: sp.Symbol = X) -> Si
 
 def proof_of_number(number: Bound) -> NumberSign:
     constants.sign(number)
-    return Transcriber(X).number(number)
+    return Transcriber(_bound_symbol("number")).number(number)
 
 
 class Transcriber:
@@ -106,25 +107,31 @@ class Transcriber:
             case "base" | "prime":
                 return self(atom.argument)
             case "root" if isinstance(atom.data, roots.Root):
-                inner, root = self.along(_bound_symbol(atom)), atom.data
+                inner, root = self.along(_bound_symbol(atom.kind)), atom.data
                 return OnlyZero(sp.Lambda(inner.variable, inner(root.equation)), self(root.low), self(root.high))
             case "root" | "ball":
-                return to_sympy.enclosure_of(atom)
+                return _evaluated(to_sympy.enclosure_of(atom))
             case "area":
-                return self._integral(atom, atom.data.integrand, atom.data.anchor, atom.data.end)
+                return self._integral(atom.data.integrand, atom.data.anchor, atom.data.end)
             case "integral":
-                return self._integral(atom, atom.data[0], atom.data[1], atom.argument)
+                return self._integral(atom.data[0], atom.data[1], atom.argument)
         return getattr(sp, atom.kind)(self(atom.argument))
 
-    def _integral(self, atom: Atom, integrand: Form, start: Bound, stop: Bound) -> sp.Expr:
-        inner = self.along(_bound_symbol(atom))
+    def _integral(self, integrand: Form, start: Bound, stop: Bound) -> sp.Expr:
+        inner = self.along(_bound_symbol("integral"))
         return sp.Integral(inner(integrand), (inner.variable, self(start), self(stop)))
 
 
-def _bound_symbol(atom: Atom) -> sp.Symbol:
+def _bound_symbol(name: str) -> sp.Symbol:
     """No parameter can have such a name."""
-    return sp.Symbol(f"({atom.kind})", real=True)
+    return sp.Symbol(f"({name})", real=True)
 
 
 def _ranges(form: Form) -> tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...]:
-    return tuple((symbol, span.low, span.high) for symbol, span in form.field.ranges.items())
+    return tuple((symbol, _evaluated(span.low), _evaluated(span.high)) for symbol, span in form.field.ranges.items())
+
+
+@lru_cache(256)
+def _evaluated(formula: sp.Basic) -> sp.Basic:
+    """As unpickling would leave it."""
+    return formula.func(*map(_evaluated, formula.args)) if formula.args else formula
