@@ -81,7 +81,7 @@ def test_no_argument_proves_another_sign_or_another_function(rule):
                 assert_rejected(claim, value=claim.value + (claim.sign or 1) * sp.Rational(1, 1000))
             continue
         assert_rejected(claim, signs=tuple(-sign or 1 for sign in claim.signs))
-        assert_rejected(claim, function=claim.function + exp(claim.variable))
+        assert_rejected(claim, function=claim.function * (claim.variable - 99) if claim.signs[0] else exp(x))
         if claim.zeros:
             assert_rejected(claim, zeros=claim.zeros[1:], signs=claim.signs[1:])
 
