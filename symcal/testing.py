@@ -8,12 +8,11 @@ the witness if the claim is refuted, and with the reason if it is undecided.
 
 from typing import Any, NoReturn
 
-import sympy as sp
-
 from symcal.errors import InputError, Undecided
 from symcal.model.verdict import Verdict
 from symcal.reading.loss_text import loss_text
 from symcal.reals import sign_of
+from symcal.report import serialize
 from symcal.report.analyze import analyze
 from symcal.report.base import Report
 from symcal.report.comparison.compare import compare
@@ -168,5 +167,7 @@ def _message(headline: str, found: Verdict | Comparison, losses: dict[str, Any],
     lines = [f"{headline} {found.reason} {remark}".strip()]
     lines += [f"  {name}: {loss_text(loss)}" for name, loss in losses.items()]
     if found.witness:
-        lines.append(f"  witness: {', '.join(f'{name} = {sp.sstr(value)}' for name, value in found.witness.items())}")
+        lines.append(
+            f"  witness: {', '.join(f'{name} = {serialize.text(value)}' for name, value in found.witness.items())}"
+        )
     return "\n".join(lines)

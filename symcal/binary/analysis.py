@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
 import sympy as sp
 
 from symcal.binary.envelope.lower_envelope import Envelope, envelope_of
@@ -15,7 +19,9 @@ from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.cells import NotReal
 from symcal.reals.pieces import bound
 from symcal.reals.signs.constants import compare
-from symcal.runtime.memo import lazy
+from symcal.runtime.memo import lazy, recall
+
+Result = TypeVar("Result")
 
 
 class Analysis:
@@ -24,7 +30,7 @@ class Analysis:
     def __init__(self, loss: Loss) -> None:
         self.loss, self.field = loss, Field()
         self.boundary = self.number(boundary(loss))
-        self._halves: dict[int, Envelope | None] = {}
+        self.known: dict[Any, Any] = {}
 
     def number(self, value: sp.Expr) -> Form:
         number = bound(value, self.field)
@@ -52,10 +58,12 @@ class Analysis:
 
     def half_envelope(self, side: int) -> Envelope | None:
         """Over the predictions on one side of the boundary or on it; None if there are none."""
-        if side not in self._halves:
-            route = self.route.half(side)
-            self._halves[side] = None if route is None else envelope_of(route, self.field)
-        return self._halves[side]
+
+        def solve() -> Envelope | None:
+            half = self.route.half(side)
+            return None if half is None else envelope_of(half, self.field)
+
+        return recall(self.known, ("half", side), solve)
 
     @lazy
     def mirrored(self) -> bool:
@@ -68,3 +76,8 @@ class Analysis:
                 return False
         twins = zip(pieces[: (len(pieces) + 1) // 2], reversed(pieces), strict=False)
         return all(piece.reflects(twin, 2 * self.boundary, piece.low, piece.high) for piece, twin in twins)
+
+
+def remembered(derive: Callable[[Analysis], Result]) -> Callable[[Analysis], Result]:
+    """For a result that several findings share. It is kept with the analysis, and goes when that goes."""
+    return wraps(derive)(lambda analysis: recall(analysis.known, derive, lambda: derive(analysis)))

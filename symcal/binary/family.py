@@ -10,6 +10,7 @@ import sympy as sp
 from symcal.binary.analysis import Analysis
 from symcal.model.loss import Loss
 from symcal.reals.case_split import Case, ParameterStretch, fixed_in, refined, starting_boxes
+from symcal.runtime.memo import recall
 
 Box = Mapping[sp.Symbol, ParameterStretch]
 Result = TypeVar("Result")
@@ -27,10 +28,8 @@ class Family:
         return refined(boxes, lambda box: decide(self._analysis(box)))
 
     def _analysis(self, box: Box) -> Analysis:
-        if (key := tuple(box.values())) not in self._analyses:
-            fixed = fixed_in(box)
-            self._analyses[key] = Analysis(self.member(fixed) if fixed else self.loss)
-        return self._analyses[key]
+        fixed = fixed_in(box)
+        return recall(self._analyses, tuple(box.values()), lambda: Analysis(self.member(fixed) if fixed else self.loss))
 
     def at_sample(self, box: Box) -> Analysis:
         """The member at the simplest values in a box."""

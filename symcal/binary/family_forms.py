@@ -64,7 +64,7 @@ def formula_cases(
 
 def _agrees(general: sp.Expr, own: sp.Expr, box: Box, variable: sp.Symbol, domain: tuple[sp.Expr, sp.Expr]) -> bool:
     special = optional(lambda: _specialised(general, fixed_in(box)))
-    if special is None or special == own:
+    if special is None or special == own or own.has(-sp.oo):
         return bool(special == own)
 
     # A formula may have a branch for an end alone, which the open interval does not see.

@@ -176,13 +176,8 @@ def _proviso(report: Any, name: str) -> str:
     """A formula holds only where its curve is one finite number."""
     if name == "minimizer":
         return "" if report.minimizer_unique.holds else ", where it is one point"
-    if name != "bayes_risk" or report.calibrated.holds:
-        return ""
-    if isinstance(report.loss, Loss) and not report.loss.parameters:
-        if all(segment.finite for segment in Workbench(report).analysis.envelope.segments):
-            return ""
-        return ", where it is finite; for some eta it is -oo"
-    return ", where it is finite"
+    may_fall = name == "bayes_risk" and isinstance(report.loss, VectorLoss) and not report.calibrated.holds
+    return ", where it is finite" * may_fall
 
 
 def _missing(title: str, report: Any, name: str) -> Row:

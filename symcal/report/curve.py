@@ -9,6 +9,7 @@ import sympy as sp
 
 from symcal.errors import InputError, Undecided
 from symcal.reals import sign_of
+from symcal.report import serialize
 from symcal.report.base import Report
 from symcal.symbolic.symbols import exact
 
@@ -27,14 +28,14 @@ class Curve:
 
     @property
     def formula(self) -> sp.Expr | None:
-        """A closed form, valid wherever the curve is one finite number; None if none was found."""
+        """A closed form, valid wherever the curve is one number; None if none was found."""
         try:
             return self._report._once(f"{self._name}.formula", self._formula)
         except Undecided:
             return None
 
     def __repr__(self) -> str:
-        return f"<{self._name}: {'no closed form' if self.formula is None else self.formula}>"
+        return f"<{self._name}: {'no closed form' if self.formula is None else serialize.text(self.formula)}>"
 
     def _repr_latex_(self) -> str | None:
         from symcal.documents.notebook import formula_latex

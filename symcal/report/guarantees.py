@@ -7,7 +7,7 @@ from math import inf
 
 import sympy as sp
 
-from symcal.binary.regret import best_constants, bregman, decisions, training
+from symcal.binary.regret import bregman, decisions, pinsker, training, transfer
 from symcal.binary.regret.extrema import constant
 from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
@@ -95,17 +95,19 @@ def _pinsker(report: ScoringFindings) -> Iterator[str]:
                 yield "Other scores may be clipped to that range."
     elif not is_finite(analysis):
         return
-    elif (least := best_constants.least_weight(analysis)) is not None and sign(least.value):
+    elif (least := pinsker.best_bound(analysis)) is not None and sign(least.constant):
         yield "No c > 0 gives regret >= c (eta - q)^2, since the rule is not proper."
-        yield f"With the inverse link of the output for q, the best c is {number(constant(least.value / 2))}."
-    elif least is not None:
+        yield f"With the inverse link of the output for q, the best c is {number(constant(least.constant))}."
+    elif least is not None and least.quotients:
+        yield "No c > 0 gives regret >= c (eta - q)^2, since the regret tends to 0 across a flat part of H."
+    else:
         yield "No c > 0 gives regret >= c (eta - q)^2, since the infimum of the weight is 0."
 
 
 def _transfer(report: ScoringFindings) -> Iterator[str]:
     if (bound := report.transfer_bound) is None:
         yield "No c > 0 gives psi >= c theta or psi >= c theta^2:"
-        flat = best_constants.transfer(report._solved)
+        flat = transfer.transfer(report._solved)
         yield "the loss is not classification-calibrated." if flat is None else "psi is flatter than any parabola at 0."
         return
     text = plain(sp.Symbol("regret") / bound.constant) if bound.constant.is_Rational else "regret/c"

@@ -11,7 +11,7 @@ import sympy as sp
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.envelope.partition import LABELS
-from symcal.binary.regret import best_constants, bregman, distortion, inverse_link, training
+from symcal.binary.regret import bregman, distortion, inverse_link, pinsker, training, transfer
 from symcal.binary.regret.extrema import constant
 from symcal.binary.regret.tangents import closed_form
 from symcal.errors import InputError, Undecided
@@ -220,13 +220,13 @@ class ScoringFindings(BinaryFindings):
     @finding
     def pinsker_constant(self) -> sp.Expr | None:
         """The largest c with regret >= c (eta - q)^2; None if no c > 0 will do. For a score, q is its inverse link."""
-        found = best_constants.pinsker_constant(self._solved)
+        found = pinsker.pinsker_constant(self._solved)
         return None if found is None else constant(found)
 
     @finding
     def transfer_bound(self) -> TransferBound | None:
         """From the best psi >= c theta, or else the best psi >= c theta^2; None if no c > 0 will do for either."""
-        found = best_constants.transfer(self._solved)
+        found = transfer.transfer(self._solved)
         if found is None or not sign(found.ratio.value):
             return None
         return TransferBound(self, self._analysis.field.number(found.ratio.value), found.power)

@@ -10,11 +10,19 @@ from symcal.model.loss import Loss
 from symcal.model.verdict import Verdict
 from symcal.reals import Enclosure, enclose
 from symcal.symbolic import symbols
+from symcal.symbolic.long_integers import rational_text
 
 _OURS = {symbols.t, symbols.q, symbols.eta, symbols.theta, symbols.eps}
 
 
-class _Printer(StrPrinter):  # type: ignore[misc]
+class _LongPrinter(StrPrinter):  # type: ignore[misc]
+    def _print_Rational(self, number: sp.Rational) -> str:
+        return rational_text(number)
+
+    _print_Integer = _print_Rational
+
+
+class _Printer(_LongPrinter):
     def _print_Symbol(self, symbol: sp.Symbol) -> str:
         # Written bare, a parameter such as gamma would be read back as a function.
         return str(symbol.name) if symbol in _OURS else f"Symbol({symbol.name!r})"
@@ -42,8 +50,13 @@ def value(item: Any) -> Any:
     item = sp.S(item)
     if isinstance(item, sp.Expr) and not item.free_symbols and item.has(Enclosure):
         low, high = enclose(item, 48)
-        return {"low": str(low), "high": str(high)}
+        return {"low": rational_text(low), "high": rational_text(high)}
     return _Printer().doprint(item)
+
+
+def text(item: Any) -> str:
+    """As `str` would, for an integer of any length too."""
+    return str(_LongPrinter().doprint(item))
 
 
 def verdict(found: Verdict) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from decimal import MAX_EMAX, MIN_EMIN, Context
+from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -59,9 +59,11 @@ def decimal(value: Number, digits: int = 6) -> Reason:
                 low, high = enclose(exact, 2048)
     except Undecided:
         low = high = sp.Rational(sp.N(exact, 30))
-    middle = sp.S.Zero if low * high <= 0 else (low + high) / 2
+    if low * high <= 0:
+        return typed("0")
+    middle = (low + high) / 2
     context = Context(prec=digits, Emax=MAX_EMAX, Emin=MIN_EMIN)
-    rounded = context.normalize(context.divide(middle.p, middle.q))
+    rounded = Decimal(format(context.divide(middle.p, middle.q), f".{digits - 1}e"))
     return typed(format(rounded, "f" if -5 < rounded.adjusted() < digits else "e"))
 
 

@@ -3,6 +3,7 @@
 import sympy as sp
 
 from symcal.model.vector_loss import Entry, MaxOver, MinOver, Over, SumOver
+from symcal.symbolic.long_integers import integer_text, rational_text
 
 _CONDITIONAL, _OR, _AND, _COMPARISON, _SUM, _PRODUCT, _POWER, _ATOM = range(8)
 _NAMES = {sp.Max: "max", sp.Min: "min", sp.Abs: "abs", SumOver: "sum", MaxOver: "max", MinOver: "min"}
@@ -70,7 +71,7 @@ class _Printer:
         if part is sp.E:
             return "exp(1)", _ATOM
         if part.is_Atom:
-            text = str(part)
+            text = rational_text(part, "^") if part.is_Rational else str(part)
             return text, _SUM if text.startswith("-") else _PRODUCT if "/" in text else _ATOM
         if part.is_Add:
             return self._sum(part), _SUM
@@ -119,8 +120,8 @@ class _Printer:
         for factor in _with_odd_powers(factors):
             if factor.is_Rational:
                 sign = "-" if (factor < 0) != bool(sign) else ""
-                above += [str(abs(factor.p))] if abs(factor.p) != 1 else []
-                below += [str(factor.q)] if factor.q != 1 else []
+                above += [integer_text(abs(factor.p), "^")] if abs(factor.p) != 1 else []
+                below += [integer_text(factor.q, "^")] if factor.q != 1 else []
             elif factor.is_Pow and factor.exp.is_Rational and factor.exp < 0:
                 below.append(
                     self.text(factor.base, _POWER) if factor.exp == -1 else self._power(factor.base, -factor.exp)[0]

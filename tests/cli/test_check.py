@@ -24,7 +24,7 @@ def test_the_report_says_how_the_loss_was_read_and_fits_a_screen(cli):
     ("arguments", "expected"),
     [
         (["-log(q)"], "strictly proper yes"),
-        (["1 - t"], "Bayes risk H(eta) 1, where it is finite; for some eta it is -oo"),
+        (["1 - t"], "Bayes risk H(eta) 1 if eta == 1/2 else -oo"),
         (["hinge"], ", where it is one point"),
         (["max(0, 1 - t) + c*t^2", "--param", "c>=0"], "for c >= 1/2: theta^2/(4*c)"),
         (["-log(p[y])", "--classes", "K"], "sum(-eta[k]*log(eta[k]) for k in classes)"),

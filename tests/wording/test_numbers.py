@@ -25,7 +25,7 @@ c = sp.Symbol("c", real=True)
         (lambda: where(c, sp.Interval.Lopen(0, 1) | sp.FiniteSet(-1, 2)), "c = -1 or 0 < c <= 1 or c = 2"),
         (lambda: where(K, sp.Range(3, sp.oo)), "K >= 3"),
         (lambda: where(K, sp.FiniteSet(2, 3)), "K = 2, 3"),
-        (lambda: condition(c, sp.Interval(-sp.oo, sp.log(2) + sp.log(3) ** 2)), "c <= 1.9001 (rounded)"),
+        (lambda: condition(c, sp.Interval(-sp.oo, sp.log(2) + sp.log(3) ** 2)), "c <= 1.90010 (rounded)"),
     ],
 )
 def test_numbers_and_ranges_in_words(found, text):

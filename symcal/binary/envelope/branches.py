@@ -96,17 +96,24 @@ def _near_start(cell: Cell) -> Form:
 
 
 def bayes_risk_formula(analysis: Analysis) -> sp.Expr | None:
+    """On all of [0, 1]. H is concave, so it is finite on one interval, and minus infinity outside it."""
     envelope = analysis.envelope
     if (cells := risk_cells(envelope)) is None:
         return None
+    if not (finite := [segment for segment in envelope.segments if segment.finite]):
+        return -sp.oo
     if not cells:
-        points = [segment.low for segment in envelope.segments if segment.finite]
-        return closed(expression(envelope.risk(points[0]))) if len(points) == 1 else None
+        here = sp.Eq(eta, expression(finite[0].low), evaluate=False)
+        return closed(sp.Piecewise((expression(envelope.risk(finite[0].low)), here), (-sp.oo, True), evaluate=False))
     first, last = (_odd_end(envelope, cell, side) for cell, side in ((cells[0], 1), (cells[-1], -1)))
-    branches = branches_of(cells, eta)
-    if not first and not last and len(cells) > 1 and all(vanishes(c.form.derivative().derivative()) for c in cells):
+    branches = [*first, *branches_of(cells, eta), *last]
+    if finite[0] is not envelope.segments[0]:
+        branches.insert(0, Branch(sp.S.Zero, branches[0].low, -sp.oo, closed=not finite[0].is_point))
+    if finite[-1] is not envelope.segments[-1]:
+        branches[-1:] = replace(branches[-1], closed=finite[-1].is_point), Branch(branches[-1].high, sp.S.One, -sp.oo)
+    if len(branches) == len(cells) > 1 and all(vanishes(c.form.derivative().derivative()) for c in cells):
         return closed(_least_of([branch.formula for branch in branches]), len(branches))
-    return scalar([*first, *branches, *last], eta)
+    return scalar(branches, eta)
 
 
 def _odd_end(envelope: Envelope, cell: Cell, side: int) -> list[Branch]:

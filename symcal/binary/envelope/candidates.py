@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from flint import arb, fmpq
@@ -16,7 +17,7 @@ from symcal.reals.algebra.substitution import value_at
 from symcal.reals.enclosures.balls import ball
 from symcal.reals.signs import roots
 from symcal.reals.signs.constants import compare, point_between
-from symcal.runtime.memo import lazy
+from symcal.runtime.memo import lazy, recall
 
 
 @dataclass(frozen=True)
@@ -100,11 +101,7 @@ class Candidate:
             return self.extent[0]
         if self.kind != "arc":
             return point_between(*self.extent, eta)
-        known = self.field.cache("positions")
-        if (self.stretch, eta) not in known:
-            known[self.stretch, eta] = _position_on(self.stretch, eta)
-        position: Form = known[self.stretch, eta]
-        return position
+        return recall(self.field.cache("positions"), (self.stretch, eta), partial(_position_on, self.stretch, eta))
 
     def line_at(self, eta: Form) -> RiskLine:
         """For an arc, its tangent; at an end of the window, the limit of the tangents."""

@@ -184,7 +184,7 @@ def divergence_formula(analysis: Analysis) -> sp.Expr | None:
 
 
 def _excess(loss: Loss, bayes_risk: sp.Expr | None) -> sp.Expr | None:
-    if bayes_risk is None:
+    if bayes_risk is None or bayes_risk.is_infinite:
         return None
     excess = eta * loss.pos + (1 - eta) * loss.neg - bayes_risk
     is_small = size(excess) < 120 and all(abs(p.exp) <= 12 for p in excess.atoms(sp.Pow) if p.exp.is_Number)

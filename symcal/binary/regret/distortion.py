@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal
 
-from symcal.binary.analysis import Analysis
+from symcal.binary.analysis import Analysis, remembered
 from symcal.binary.claims.calibration import likelier
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.binary.regret.extrema import Least, least, lowest
-from symcal.binary.regret.memory import remembered
 from symcal.binary.regret.tangents import Span
 from symcal.reals.algebra.forms import Form
 from symcal.reals.attempts import optional

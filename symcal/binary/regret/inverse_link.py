@@ -11,12 +11,11 @@ from itertools import groupby
 
 import sympy as sp
 
-from symcal.binary.analysis import Analysis
+from symcal.binary.analysis import Analysis, remembered
 from symcal.binary.claims.evidence import spoken
 from symcal.binary.envelope.branches import Branch, scalar
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
-from symcal.binary.regret.memory import remembered
 from symcal.binary.regret.tangents import Span
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import simplified, vanishes

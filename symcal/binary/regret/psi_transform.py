@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symcal.binary.analysis import Analysis
+from symcal.binary.analysis import Analysis, remembered
 from symcal.binary.claims.calibration import likelier, mistaken
 from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_of, scalar
 from symcal.binary.envelope.candidates import Candidate
@@ -90,16 +90,9 @@ def _is_one_line(wrong: dict[int, Envelope]) -> bool:
     return len(spans) == 1 and spans[0].optimal[0].kind != "arc" and not envelope.jumps_at(end)
 
 
+@remembered
 def transform(analysis: Analysis) -> Transform | None:
     """In closed form, but for the ends of its cells; None if there is none."""
-    cache = analysis.field.cache("transform")
-    if not cache:
-        cache["closed"] = _transform(analysis)
-    result: Transform | None = cache["closed"]
-    return result
-
-
-def _transform(analysis: Analysis) -> Transform | None:
     field, wrong = analysis.field, wrong_envelopes(analysis)
     if not compare(flat_until(analysis), field.one):
         top = _gap_at(analysis, wrong, field.one) if _jumps(analysis, wrong) else field.zero
@@ -189,18 +182,15 @@ def psi_formula(analysis: Analysis) -> sp.Expr | None:
     return None if branches is None else scalar(branches, theta)
 
 
+@remembered
 def _transform_if_quick(analysis: Analysis) -> Transform | None:
     """A value does not need the closed form, so the search for one must not use up its time."""
-    cache = analysis.field.cache("quick transform")
-    if not cache:
-        try:
-            with time_share(CLOSED_FORM_SHARE):
-                cache["closed"] = optional(lambda: transform(analysis))
-        except OutOfTime:
-            check_time()
-            cache["closed"] = None
-    result: Transform | None = cache["closed"]
-    return result
+    try:
+        with time_share(CLOSED_FORM_SHARE):
+            return optional(lambda: transform(analysis))
+    except OutOfTime:
+        check_time()
+        return None
 
 
 def psi_value(analysis: Analysis, at: Form) -> Form:

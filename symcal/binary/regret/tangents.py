@@ -21,7 +21,7 @@ from symcal.reals.algebra.substitution import value_at
 from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
 from symcal.reals.signs.constants import compare
-from symcal.runtime.memo import lazy
+from symcal.runtime.memo import lazy, recall
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,11 +90,10 @@ Quantity = Callable[[Span], Form]
 
 
 def spans_of(envelope: Envelope) -> list[Span]:
-    cache = envelope.segments[0].low.field.cache("spans")
-    if (key := envelope.segments) not in cache:
-        cache[key] = [Span(s.low, s.high, simplest_of(s.optimal)) for s in envelope.segments[1::2] if s.finite]
-    spans: list[Span] = cache[key]
-    return spans
+    def spans() -> list[Span]:
+        return [Span(s.low, s.high, simplest_of(s.optimal)) for s in envelope.segments[1::2] if s.finite]
+
+    return recall(envelope.segments[0].low.field.cache("spans"), envelope.segments, spans)
 
 
 def is_finite(analysis: Analysis) -> bool:

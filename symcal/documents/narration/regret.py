@@ -9,9 +9,11 @@ import sympy as sp
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.envelope import branches
-from symcal.binary.regret import best_constants, bregman, decisions, inverse_link, psi_transform, training
+from symcal.binary.regret import bregman, decisions, inverse_link, psi_transform, training
 from symcal.binary.regret.extrema import Least, constant
+from symcal.binary.regret.pinsker import Pinsker, best_bound
 from symcal.binary.regret.tangents import Quantity, closed_cells, closed_form, is_finite
+from symcal.binary.regret.transfer import transfer as best_transfer
 from symcal.documents.narration.binary.terms import LONGEST_FORMULA, UNIT, number, span
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Factors, Terms
@@ -169,13 +171,26 @@ def _surplus(analysis: Analysis, weight: sp.Expr, least: Least) -> Statement | N
     return chain(Terms(Named("w", weight, eta), -number(least.value)), "=", product, ">=", 0)
 
 
+def _across_flat_parts(found: Pinsker, p: sp.Symbol) -> Step:
+    rows = dict.fromkeys((number(each.q), number(each.eta), _exact(each.value)) for each in found.quotients)
+    best = _exact(found.constant) if sign(found.constant) else None
+    return step(
+        "flat_parts",
+        p=p,
+        constant=best,
+        square=None if best is None else Factors(best, sp.Pow(Terms(eta, -p), 2)),
+        floor=_exact(found.weight.value),
+        quotients=tuple(rows),
+        **_place(found.weight),
+    )
+
+
 def pinsker(analysis: Analysis) -> Step:
-    proper = bregman.is_proper(analysis)
-    if (least := best_constants.least_weight(analysis)) is None or not (
-        proper or inverse_link.readings(analysis).informative
-    ):
+    if (found := best_bound(analysis)) is None:
         return step("none")
-    p = _probability_symbol(analysis)
+    proper, p, least = bregman.is_proper(analysis), _probability_symbol(analysis), found.weight
+    if found.quotients:
+        return _across_flat_parts(found, p)
     if not sign(least.value):
         return step("no_constant", p=p, **_place(least))
     best, floor = _exact(least.value / 2), _exact(least.value)
@@ -203,7 +218,7 @@ def pinsker(analysis: Analysis) -> Step:
 
 
 def transfer(analysis: Analysis) -> Step:
-    if (found := best_constants.transfer(analysis)) is None:
+    if (found := best_transfer(analysis)) is None:
         return step("not_calibrated")
     if not sign(found.ratio.value):
         return step("no_constant", **_place(found.ratio))

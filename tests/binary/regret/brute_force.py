@@ -126,6 +126,21 @@ def check_pinsker(report, brute, h=5e-4):
     assert best * 0.99 - 1e-3 <= min(ratios) <= best * 1.02 + 0.02, (best, min(ratios))
 
 
+def least_quotient(loss, h=1e-6):
+    """Of the regret by (eta - q)^2, over the scores of a grid that are optimal for the q that makes them stationary."""
+    brute, etas = BruteForce(loss, reach=3), np.linspace(0, 1, 401)
+    (pos, neg), v = brute.costs, brute.grid
+    falls, rises = brute.pos(v - h) - brute.pos(v + h), brute.neg(v + h) - brute.neg(v - h)
+    least = (etas[:, None] * pos + (1 - etas[:, None]) * neg).min(axis=1)
+    quotients = []
+    for k in np.flatnonzero((falls > 0) & (rises > 0) & (falls + rises < 1e-3)):
+        q = rises[k] / (falls[k] + rises[k])
+        if (risks := q * pos + (1 - q) * neg)[k] <= risks.min():
+            far = abs(etas - q) > 0.02
+            quotients.append(((etas * pos[k] + (1 - etas) * neg[k] - least)[far] / (etas - q)[far] ** 2).min())
+    return min(quotients)
+
+
 def check_transfer(report, brute):
     bound = report.transfer_bound
     if not report.calibrated.holds:

@@ -5,6 +5,8 @@ import sympy as sp
 
 import symcal
 from symcal import eps, eta, q, t
+from symcal.report import serialize
+from symcal.wording.plain_text import plain
 from tests.binary.regret import brute_force
 
 R = sp.Rational
@@ -236,3 +238,34 @@ def test_a_loss_given_by_its_gradient_has_a_rule():
     found = symcal.analyze("-1/(1 + exp(t))", gradient=True)
     assert sp.expand_log(found.proper_rule.pos + sp.log(2 * q), force=True).expand() == 0
     assert (found.pinsker_constant, found.transfer_bound.constant) == (2, R(1, 2))
+
+
+@pytest.mark.parametrize(
+    ("pos", "neg", "constant"),
+    [
+        ("min((1 - t)^2, 3)", None, 4),
+        ("min(log(1 + exp(-t)), 2)", None, 2),
+        ("(1 - t)^2 if t < 1/2 else 1/4", "(1 + t)^2 if t < 1/2 else 9/4", None),
+        ("(1 - t)^2 if t < 1/5 else 3/5", "(1 + t)^2 if t < 1/5 else 3/2", R(1, 4)),
+        ("(1 - t)^2 if abs(t) > 1/2 else 3/4", "(1 + t)^2 if abs(t) > 1/2 else 3/4", 4),
+        ("(1 - t)^2 if abs(t) >= 1/2 else 6/5", "(1 + t)^2 if abs(t) >= 1/2 else 6/5", None),
+        ("min((1 - t)^2, 3)", "min((1 + t)^2, 5/2)", 4),
+    ],
+)
+def test_a_flat_part_behind_a_kink_leaves_a_pinsker_bound(pos, neg, constant):
+    found = symcal.analyze(pos, neg=neg, timeout=120)
+    assert found.pinsker_constant == constant
+    assert float(constant or 0) == pytest.approx(brute_force.least_quotient(found.loss), abs=0.01, rel=0.02)
+
+
+@pytest.mark.parametrize("source", ["1 - t", "max(-t, -2*t)", "max(-t, 1 - 3*t, -2*t + 1)", "-t^2"])
+def test_the_formula_of_the_bayes_risk_says_where_it_is_minus_infinity(source):
+    curve = symcal.analyze(source, timeout=120).bayes_risk
+    assert all(curve.formula.subs(eta, R(k, 12)) == curve(R(k, 12)) for k in range(13))
+
+
+@pytest.mark.parametrize("source", ["3^(-t)", "7^(-t) + 1/3"])
+def test_numbers_of_thousands_of_digits_are_written(source):
+    found = symcal.analyze(source, scores=(-10000, 10000), timeout=120)
+    assert sp.sympify(serialize.value(found.bayes_risk(1))) == found.bayes_risk(1)
+    assert sp.sympify(plain(found.bayes_risk(1))) == found.bayes_risk(1)

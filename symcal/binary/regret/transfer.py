@@ -1,7 +1,6 @@
-"""The best constants in two bounds.
+"""The best constant c in psi(theta) >= c theta^k, for k = 1 or 2.
 
-Pinsker: the regret is the integral of (eta - s) w(s) from q to eta, so it is at least c (eta - q)^2 iff w >= 2c.
-Transfer: c theta^k is convex, so it lies below psi iff it lies below the gap H_wrong - H, with theta = |2 eta - 1|.
+c theta^k is convex, so it lies below psi iff it lies below the gap H_wrong - H, with theta = |2 eta - 1|.
 """
 
 from __future__ import annotations
@@ -11,55 +10,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
-from symcal.binary.analysis import Analysis
+from symcal.binary.analysis import Analysis, remembered
 from symcal.binary.claims.calibration import miscalibration
 from symcal.binary.envelope.lower_envelope import Envelope
-from symcal.binary.regret.bregman import is_proper, weight
+from symcal.binary.regret.bregman import weight
 from symcal.binary.regret.chords import least_ratio
-from symcal.binary.regret.distortion import distortion
 from symcal.binary.regret.extrema import Least, least, lowest
-from symcal.binary.regret.memory import remembered
+from symcal.binary.regret.pinsker import least_weight
 from symcal.binary.regret.psi_transform import wrong_envelopes
-from symcal.binary.regret.tangents import Span, is_finite, spans_of
-from symcal.errors import Undecided
+from symcal.binary.regret.tangents import Span, spans_of
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.substitution import composed
 from symcal.reals.attempts import optional
-from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between, sign
-
-
-@remembered
-def least_weight(analysis: Analysis) -> Least | None:
-    """The infimum of w on (0, 1), apart from its point masses. None if H is not finite."""
-    if not is_finite(analysis):
-        return None
-    spans, field = spans_of(analysis.envelope), analysis.field
-    if optional(lambda: analysis.mirrored):
-        spans = [span for span in spans if sign(2 * span.low - 1) >= 0]
-    for span in spans:
-        if span.arc is None:
-            return Least(field.zero, point_between(span.low, span.high, span.low))
-    for span in spans:
-        for end in (span.low, span.high):
-            if optional(partial(span.value, weight(span), end)) == field.zero:
-                return Least(field.zero, end)
-    return lowest(least(weight(span), *span.extent, span.eta) for span in spans)
-
-
-def pinsker_constant(analysis: Analysis) -> Bound | None:
-    """A score is read through the inverse link. A probability is taken as it stands, so it must be honest."""
-    if analysis.loss.prediction == "probability" and not is_proper(analysis):
-        crooked = any(span.arc is None or _is_crooked(span) for span in spans_of(analysis.envelope))
-        if crooked or not is_finite(analysis) or sign(distortion(analysis).value):
-            return None
-        raise Undecided("the rule is proper but for isolated reports, and the Pinsker bound at those is not known")
-    found = least_weight(analysis)
-    return found.value / 2 if found is not None and sign(found.value) else None
-
-
-def _is_crooked(span: Span) -> bool:
-    return not sign_rules.is_zero(span.eta - span.low.field.x, *span.extent)
 
 
 @dataclass(frozen=True)
