@@ -10,15 +10,16 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.batch.request import Code, Pickled, Piece, Request, Saved
+from symcal.batch.request import Code, Pickled, Piece, Request, Saved, Settings
 from symcal.errors import InputError, Undecided
-from symcal.reading import decode, parameter_option
+from symcal.reading import parameter_option
 from symcal.reading.sharing import with_shared
 from symcal.report import serialize
 from symcal.report.analyze import analyze
 from symcal.report.base import SCHEMA, Report
 from symcal.report.workbench import Workbench
 from symcal.runtime.deadline import time_limit
+from symcal.runtime.decoding import decode
 from symcal.runtime.workers import allow
 from symcal.runtime.workers.channel import internal_error
 
@@ -60,6 +61,8 @@ def _opened(source: Any) -> Any:
             return pickle.loads(source.content)
     if isinstance(source, Saved):
         return decode(source.content, source.name)
+    if isinstance(source, Settings):
+        return _parameters(source.options)
     if not isinstance(source, Code):
         return source
     from symcal.reading.code import load

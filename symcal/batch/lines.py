@@ -3,13 +3,20 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from symcal.batch.numbering import Numbering
 from symcal.errors import InputError
+from symcal.runtime.decoding import text_stream
 
+Line = tuple[int, str]
+
+# What a spreadsheet leaves of a formula that it took for one of its own.
+RUINED_CELL = re.compile(r"#(NAME\?|VALUE!|REF!|ERROR!|NUM!|DIV/0!|N/A)")
 _COMMENT = ("#", "%", "//", "```")
 # LaTeX may begin with a brace too, but not with a quote after it.
 _JSON = re.compile(r"""\[?\s*\{\s*["']|\[\s*"|[\[\]{}],?$|\{\s*\}$""")
@@ -17,31 +24,61 @@ _UNDECODED = re.compile("[\0\ufffd]")
 _LONGEST_LINE = 1_000_000
 
 
-def lines(file: io.BufferedReader, name: str) -> Iterator[tuple[int, str]]:
-    """The lines that are neither blank nor comments, with their numbers. Bytes that are not text are kept as marks."""
-    start = file.peek(4)[:4]
-    if start.startswith((b"PK\x03\x04", b"%PDF", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{name} is not a text file; save it as text, with one loss on each line")
-    text = io.TextIOWrapper(file, json.detect_encoding(start), errors="replace")
+@dataclass(frozen=True)
+class BatchEntry:
+    """What one line or row asks for, or why it cannot be read."""
+
+    line: int
+    text: str
+    source: str | dict[str, Any] | InputError
+
+
+def lines(file: io.BufferedReader, name: str) -> Iterator[Line]:
+    """Every line, with its number. Bytes that are not text are kept as marks, so that they cost only their line."""
+    if file.peek(4).startswith((b"PK\x03\x04", b"%PDF", b"\x1f\x8b", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{name} is not a text file; save it as CSV, or as text with one loss on each line")
+    text = text_stream(file, errors="replace")
     try:
         for number, line in enumerate(iter(lambda: text.readline(_LONGEST_LINE), ""), 1):
             rest = line
             while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
                 rest = text.readline(_LONGEST_LINE)
             # Joined files have a byte-order mark at each seam, and old DOS tools end a file with Ctrl-Z.
-            line = line.strip().strip("\ufeff\x1a\u200b").strip()
-            if number == 1 and line in ("[", "{"):
-                raise InputError(f"{name} is one JSON document; write one object on each line, as jq -c '.[]' does")
-            if line and not line.startswith(_COMMENT):
-                yield number, line
+            yield number, line.rstrip("\n").strip("\ufeff\x1a\u200b")
     finally:
         with suppress(ValueError):
             text.detach()
 
 
-def source_on(line: str) -> str | dict[str, Any]:
-    if _UNDECODED.search(line):
+def is_comment(line: str) -> bool:
+    """Blank lines count too."""
+    line = line.strip()
+    return not line or (line.startswith(_COMMENT) and not RUINED_CELL.match(line))
+
+
+def listed_entries(found: Iterable[Line], name: str) -> Iterator[BatchEntry]:
+    numbering = Numbering()
+    for number, line in found:
+        if number == 1 and line.strip() in ("[", "{"):
+            raise InputError(f"{name} is one JSON document; write one object on each line, as jq -c '.[]' does")
+        if not is_comment(line):
+            try:
+                yield BatchEntry(number, line.strip(), source_on(numbering.without_number(line.strip())))
+            except InputError as error:
+                yield BatchEntry(number, line.strip(), error)
+
+
+def check_text(text: str) -> None:
+    if _UNDECODED.search(text):
         raise InputError("this line is not UTF-8 text; save the file as UTF-8")
+    if RUINED_CELL.match(text):
+        raise InputError(
+            f"a spreadsheet has replaced the formula by {text}; format the column as text, and type it again"
+        )
+
+
+def source_on(line: str) -> str | dict[str, Any]:
+    check_text(line)
     if line.startswith('"') and line.endswith('"'):
         # A JSON string, or a cell that a spreadsheet quoted for its commas. In a cell, \frac holds no escape.
         if re.search(r"(?<!\\)(?:\\\\)*\\(?!u[0-9a-fA-F]{4})[A-Za-z]", line):

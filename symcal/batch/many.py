@@ -3,6 +3,7 @@
 import difflib
 import os
 import pickle
+import secrets
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future
@@ -14,6 +15,7 @@ from symcal.batch.request import TOTAL_SECONDS, Pickled, Request, assemble
 from symcal.errors import InputError, Undecided
 from symcal.runtime import workers as processes
 from symcal.runtime.deadline import checked_seconds
+from symcal.runtime.workers.channel import internal_error
 from symcal.runtime.workers.threads import DaemonThreads
 
 SCHEMA = 1
@@ -21,7 +23,9 @@ ARGUMENTS = (
     "neg", "prediction", "scores", "params", "labels", "label", "reward", "gradient", "classes", "sum_to_zero",
     "macros", "probabilities",
 )  # fmt: skip
-_SWITCHES = ("reward", "gradient", "sum_to_zero")
+# What a source may set for itself.
+OWN_ARGUMENTS = (*ARGUMENTS, "timeout")
+SWITCHES = ("reward", "gradient", "sum_to_zero")
 
 Result = dict[str, Any]
 
@@ -117,11 +121,15 @@ def submitting(executor: Executor | None, workers: int | None, formulas: bool) -
     runner = DaemonThreads(workers or cores()) if executor is None else executor
 
     def submit(task: Task) -> Started:
-        if isinstance(task.work, Request):
-            return Started(task.tags, runner.submit(findings, task.work, formulas, pool))
-        refused: Future[Result] = Future()
-        refused.set_result({"error": task.work})
-        return Started(task.tags, refused)
+        future: Future[Result] = Future()
+        if not isinstance(task.work, Request):
+            future.set_result({"error": task.work})
+            return Started(task.tags, future)
+        try:
+            future = runner.submit(findings, task.work, formulas, pool, secrets.token_hex(16))
+        except Exception as error:
+            future.set_exception(error)
+        return Started(task.tags, future)
 
     try:
         yield submit
@@ -131,31 +139,41 @@ def submitting(executor: Executor | None, workers: int | None, formulas: bool) -
             pool.close()
 
 
-def findings(request: Request, formulas: bool, pool: processes.WorkerPool | None = None) -> Result:
-    """Runs wherever the executor puts it, and hands the work to a process of its own there."""
+def findings(request: Request, formulas: bool, pool: processes.WorkerPool | None, ticket: str) -> Result:
+    """Runs wherever the executor puts it, and hands the work to a process of its own there.
+
+    The `ticket` makes each call unlike any other. Dask merges equal calls, and cancelling one would cancel them all.
+    """
     try:
         return assemble((pool or processes).run("symcal.batch.job:findings", request, formulas))
-    except (InputError, Undecided) as failure:
-        return {"error": str(failure)}
+    except Exception as error:
+        return {"error": complaint(error)}
+
+
+def complaint(error: BaseException) -> str:
+    return str(error) if isinstance(error, InputError | Undecided) else internal_error(error)
 
 
 def task_of(source: Any, common: Request) -> Task:
-    """A dict's own arguments replace the common ones."""
-    given = dict(source) if isinstance(source, Mapping) else {"loss": source}
-    tags = {"id": given.pop("id")} if "id" in given else {}
-    tags |= {"input": given["loss"]} if isinstance(given.get("loss"), str) else {}
+    """A dict's own arguments replace the common ones. Whatever a source raises becomes its own result."""
+    tags: Result = {}
     try:
-        _check_names(given, ("loss", "id", "schema", *ARGUMENTS))
+        given = dict(source) if isinstance(source, Mapping) else {"loss": source}
+        tags = {key: given.pop(key) for key in ("id", "name") if key in given}
+        tags |= {"input": given["loss"]} if isinstance(given.get("loss"), str) else {}
+        _check_names(given, ("loss", "id", "name", "schema", *OWN_ARGUMENTS))
+        if (seconds := given.pop("timeout", None)) is not None:
+            common = replace(common, seconds=checked_seconds(seconds))
         if given.pop("schema", SCHEMA) != SCHEMA:
             raise InputError(f"this version of symcal reads schema {SCHEMA} only")
         if (loss := given.pop("loss", None)) is None:
             raise InputError('there is no "loss"')
-        if wrong := [name for name in _SWITCHES if given.get(name) not in (None, True, False)]:
+        if wrong := [name for name in SWITCHES if given.get(name) not in (None, True, False)]:
             raise InputError(f"{wrong[0]} must be true or false, not {given[wrong[0]]!r}")
         arguments = {**common.arguments, **{name: value for name, value in given.items() if value is not None}}
         return Task(tags, _portable(replace(common, source=loss, arguments=arguments)))
-    except InputError as error:
-        return Task(tags, str(error))
+    except (Exception, SystemExit) as error:
+        return Task(tags, complaint(error))
 
 
 def _check_names(given: Mapping[Any, Any], known: tuple[str, ...]) -> None:
@@ -183,7 +201,10 @@ def _portable(request: Request) -> Request:
 
 def _packed(request: Request) -> Request:
     is_plain = isinstance(request.source, str | int | float)
-    return request if is_plain else replace(request, source=Pickled(pickle.dumps(request.source)))
+    try:
+        return request if is_plain else replace(request, source=Pickled(pickle.dumps(request.source)))
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise InputError(f"this source cannot be sent to a worker process ({error}); give it as text") from None
 
 
 def _needs_reading(source: object) -> bool:

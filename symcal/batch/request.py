@@ -29,6 +29,13 @@ class Saved:
 
 
 @dataclass(frozen=True)
+class Settings:
+    """The parameters of one loss, spelt as on the command line: "gamma=2", "c>0"."""
+
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Pickled:
     """A loss or an expression. Unpickled as usual, SymPy would simplify it again, which can take seconds."""
 

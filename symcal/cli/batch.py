@@ -14,14 +14,16 @@ from typing import Any
 
 import click
 
-from symcal.batch.lines import lines, source_on
-from symcal.batch.many import Result, Started, Task, submitting, task_of, window
+from symcal.batch.lines import BatchEntry, lines
+from symcal.batch.many import Result, Started, Task, complaint, submitting, task_of, window
 from symcal.batch.request import Code, Request
+from symcal.batch.spreadsheet import entries
 from symcal.cli import BAD_INPUT, parsing
 from symcal.cli.check import exit_status
 from symcal.cli.loss_argument import is_code, request_of, unreadable
 from symcal.cli.terminal import Progress, tell
 from symcal.errors import InputError
+from symcal.runtime.files import is_same_file
 
 _ERRORS_SHOWN = 10
 
@@ -42,15 +44,21 @@ def batch(
 
     A line holds a loss, or a JSON object such as {"id": 7, "loss": "focal", "params": {"gamma": 3}}. Blank lines, and
     those that begin with #, are skipped. A bad line gets an "error", the others go on, and the exit status is 2.
+
+    FILE may also be CSV or TSV with a header: the column loss, and any of id, name, neg, params, classes and so on.
     """
     if file == "-" == options["macros"]:
         raise InputError("only one input can come from standard input")
     required, common = parsing.claim_names(require), replace(request_of(None, options), shared={})
     name = "standard input" if file == "-" else file
     stream = _opened(file, name)
-    tasks = (_task(number, line, common, allow_code) for number, line in lines(stream, name))
+    if is_same_file(stream.fileno(), 1):
+        raise InputError(f"the results would be written into {name}, which is the input; send them to another file")
+    total = _count(stream, name)
+    found = entries(lines(stream, name), name, lambda note: tell(f"symcal: {note}"))
+    tasks = (_task(entry, common, allow_code) for entry in found)
     tally = _Tally(required)
-    with Progress(_count(stream, name)) as progress, submitting(None, workers, not verdicts_only) as submit:
+    with Progress(total) as progress, submitting(None, workers, not verdicts_only) as submit:
         for started in _ahead(map(submit, tasks), window(workers), name):
             result = started.result()
             with progress.step():
@@ -75,23 +83,29 @@ def _opened(file: str, name: str) -> io.BufferedReader:
 
 
 def _count(stream: io.BufferedReader, name: str) -> int | None:
-    if not (stream.seekable() and sys.stderr.isatty()) or stream.isatty():
+    """How many losses there are, if the file can be read twice."""
+    if not stream.seekable() or stream.isatty():
         return None
     start = stream.tell()
-    total = sum(1 for _ in lines(stream, name))
+    dashes = Counter(entry.text.startswith("- ") for entry in entries(lines(stream, name), name, lambda note: None))
+    if dashes[True] > 1 and not dashes[False]:
+        raise InputError(
+            f"every line of {name} begins with a dash and a space, which may be a bullet or a minus; "
+            "remove the bullets, or the space after a minus"
+        )
     stream.seek(start)
-    return total
+    return dashes.total()
 
 
-def _task(number: int, line: str, common: Request, allow_code: bool) -> Task:
+def _task(entry: BatchEntry, common: Request, allow_code: bool) -> Task:
+    task = Task({}, str(entry.source)) if isinstance(entry.source, InputError) else task_of(entry.source, common)
     try:
-        task = task_of(source_on(line), common)
         if isinstance(task.work, Request):
             source, neg = (_code(part, allow_code) for part in (task.work.source, task.work.arguments.get("neg")))
             task = replace(task, work=replace(task.work, source=source, arguments={**task.work.arguments, "neg": neg}))
-    except InputError as error:
-        task = Task({}, str(error))
-    return replace(task, tags={"line": number, "input": line[:1000], **task.tags})
+    except Exception as error:
+        task = replace(task, work=complaint(error))
+    return replace(task, tags={"line": entry.line, "input": entry.text[:1000], **task.tags})
 
 
 def _code(source: Any, allowed: bool) -> Any:
@@ -133,7 +147,7 @@ class _Tally:
 
     def add(self, result: Result) -> None:
         if "error" in result:
-            self._fail(result["line"], result["error"].splitlines()[0])
+            self._fail(result["line"], result["error"].partition("\n")[0])
         elif absent := [name for name in self.required if name not in result["verdicts"]]:
             self._fail(result["line"], f"this loss has no claim {absent[0]!r}; it has {', '.join(result['verdicts'])}")
         else:

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from symcal.cli import parsing
-from symcal.cli.loss_argument import request_of, source_of
+from symcal.cli.loss_argument import files_of, request_of, source_of
 from symcal.cli.terminal import say, tell
 from symcal.errors import InputError
 from symcal.runtime import workers
+from symcal.runtime.files import protect_inputs, write_files
 
 
 @click.command(cls=parsing.Command, short_help="Write the derivation as PDF, LaTeX, HTML or Markdown.")
@@ -24,7 +25,9 @@ from symcal.runtime import workers
 def derive(loss: str, output: str, **options: Any) -> None:
     """Write the results about LOSS, and their proofs step by step."""
     document = parsing.take_document_options(options, "eta", "ties")
-    _write("derive", request_of(loss, options), output, document)
+    request = request_of(loss, options)
+    protect_inputs([output], files_of(request))
+    _write("derive", request, output, document)
 
 
 @click.command(cls=parsing.Command, short_help="Write a table that compares losses.")
@@ -44,8 +47,9 @@ def table(losses: tuple[str, ...], output: str | None, columns: tuple[str, ...],
         raise click.UsageError(f"--{next(iter(document)).replace('_', '-')} applies to a document; add -o FILE")
     if [*losses, options["neg"], options["macros"]].count("-") > 1:
         raise InputError("only one input can come from standard input")
-    sources = [source_of(loss) for loss in losses]
-    _write("table", request_of(None, options), sources, ",".join(columns) or None, output, document)
+    request, sources = request_of(None, options), [source_of(loss) for loss in losses]
+    protect_inputs([output] if output else [], files_of(request, *sources))
+    _write("table", request, sources, ",".join(columns) or None, output, document)
 
 
 @click.command(cls=parsing.Command, short_help="Write a handout, its exercises and their solutions.")
@@ -72,7 +76,12 @@ def handout(
 
 def _write(job: str, *arguments: Any) -> None:
     try:
-        for is_result, text in workers.run(f"symcal.cli.document_jobs:{job}", *arguments):
-            (say if is_result else tell)(text)
+        outputs = list(workers.run(f"symcal.cli.document_jobs:{job}", *arguments))
     except workers.Stopped as stop:
         raise workers.Stopped(f"{stop}, so nothing was written") from None
+    for kind, content in outputs:
+        if kind == "files":
+            write_files(content)
+            tell("\n".join(f"Wrote {path}" for path in content))
+        else:
+            (say if kind == "result" else tell)(content)

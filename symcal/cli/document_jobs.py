@@ -1,4 +1,4 @@
-"""In a worker: write documents. Each job yields pairs: whether a text is a result or a message, and the text."""
+"""In a worker: make documents. Each job yields a "result" or a "message" with its text, or "files" with their bytes."""
 
 import warnings
 from collections.abc import Iterator
@@ -9,12 +9,13 @@ from typing import Any
 import symcal
 from symcal.batch import job
 from symcal.batch.request import Request
+from symcal.runtime.files import check_target, held_back
 from symcal.runtime.workers import allow
 
 _TYPESETTING_SECONDS = 60
 _FINDINGS_IN_A_HANDOUT = 10
 
-Output = Iterator[tuple[bool, str]]
+Output = Iterator[tuple[str, Any]]
 
 
 def _allow_writing(seconds: float | None, what: str = "the document") -> None:
@@ -24,17 +25,17 @@ def _allow_writing(seconds: float | None, what: str = "the document") -> None:
 
 def derive(request: Request, path: str, options: dict[str, Any]) -> Output:
     from symcal.documents.options import read_options
-    from symcal.runtime.files import check_target
 
     read_options(path, **options)
     check_target(Path(path))
     with job.reporting(request) as report:
         found = {name: verdict for section, name, verdict in job.verdicts(report) if section == "verdicts"}
     _allow_writing(request.seconds)
-    report.write(path, **options)
-    yield False, f"Wrote {path}"
+    with held_back() as files:
+        report.write(path, **options)
+    yield "files", files
     if open_claims := [name for name, verdict in found.items() if verdict["holds"] is None]:
-        yield False, f"Not decided, as the document says: {', '.join(open_claims)}"
+        yield "message", f"Not decided, as the document says: {', '.join(open_claims)}"
 
 
 def table(
@@ -44,7 +45,7 @@ def table(
 
     if columns == "help":
         width = max(map(len, COLUMNS))
-        yield True, "\n".join(f"{name:{width}}  {column.meaning}" for name, column in COLUMNS.items())
+        yield "result", "\n".join(f"{name:{width}}  {column.meaning}" for name, column in COLUMNS.items())
         return
     losses, arguments = job.loaded(replace(request, source=sources, seconds=request.seconds and request.seconds + 30))
     found = symcal.table(
@@ -55,23 +56,23 @@ def table(
         **arguments,
     )
     if path is None:
-        yield True, str(found)
+        yield "result", str(found)
     else:
-        found.write(path, **options)
-        yield False, f"Wrote {path}"
+        with held_back() as files:
+            found.write(path, **options)
+        yield "files", files
 
 
 def handout(plan: str, folder: str, seconds: float | None, options: dict[str, Any]) -> Output:
     _allow_writing(seconds and seconds * _FINDINGS_IN_A_HANDOUT, "the handout")
-    with warnings.catch_warnings(record=True) as cautions:
-        paths = symcal.handout(plan, folder, timeout=seconds, **options)
-    for path in paths:
-        yield False, f"Wrote {path}"
+    with warnings.catch_warnings(record=True) as cautions, held_back() as files:
+        symcal.handout(plan, folder, timeout=seconds, **options)
+    yield "files", files
     for caution in cautions:
-        yield False, f"symcal: warning: {caution.message}"
+        yield "message", f"symcal: warning: {caution.message}"
 
 
 def handout_text(name: str) -> Output:
     from symcal.documents.handouts import built_in_text
 
-    yield True, built_in_text(name).rstrip()
+    yield "result", built_in_text(name).rstrip()

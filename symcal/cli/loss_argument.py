@@ -3,11 +3,14 @@
 import os
 import re
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from symcal.batch.request import Code, Request, Saved
 from symcal.errors import InputError
+from symcal.runtime.files import File
 
+_STANDARD_INPUT = "standard input"
 _LARGEST_FILE = 4_000_000
 _TEXT_FILE = re.compile(r".*\.(tex|latex|txt|md|loss)", re.IGNORECASE)
 
@@ -38,7 +41,7 @@ def _names_file(argument: str) -> bool:
 
 
 def read_file(path: str) -> Saved:
-    name = "standard input" if path == "-" else path
+    name = _STANDARD_INPUT if path == "-" else path
     try:
         if path != "-":
             with open(path, "rb") as file:
@@ -50,6 +53,15 @@ def read_file(path: str) -> Saved:
     if len(content) > _LARGEST_FILE:
         raise InputError(f"{name} is too large to be a formula: the limit is {_LARGEST_FILE:,} bytes")
     return Saved(name, content)
+
+
+def files_of(request: Request, *others: object) -> Iterator[File]:
+    """The files that the request and the other sources are read from."""
+    for source in (request.source, *request.arguments.values(), *others):
+        if isinstance(source, Saved):
+            yield 0 if source.name == _STANDARD_INPUT else source.name
+        elif isinstance(source, Code):
+            yield source.reference.partition(".py:")[0] + ".py"
 
 
 def unreadable(name: str, error: OSError) -> InputError:

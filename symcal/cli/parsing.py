@@ -12,6 +12,11 @@ from symcal.batch.request import TOTAL_SECONDS
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _LONG_OPTION = re.compile(r"--[A-Za-z][\w-]*(=.*)?", re.DOTALL)
+_SHORT_OPTION = re.compile(r"-([A-Za-z?])\1*")
+# After -o or -j: a number or the name of a file, rather than the rest of a formula such as -onehot(y)*log(p).
+_ATTACHED_VALUE = re.compile(r"[^(\[*^]+|.*\.[A-Za-z]{2,4}")
+# Where a command lacks its loss, these are one. -t always is.
+_NEGATED_VARIABLES = ("-q", "-p", "-s", "-z", "-m", "-x", "-u", "-f")
 
 
 class Command(click.Command):
@@ -24,6 +29,7 @@ class Command(click.Command):
         }
         options: list[str] = []
         operands: list[str] = []
+        doubtful: list[str] = []
         while args:
             word, *args = args
             if word == "--":
@@ -34,9 +40,17 @@ class Command(click.Command):
                 if len(args) < count or any(each.startswith("--") and each in values for each in args[:count]):
                     raise click.UsageError(f"{name} needs {'a value' if count == 1 else f'{values[name]} values'}", ctx)
                 options, args = [*options, word, *args[:count]], args[count:]
+            elif f"-{word}" in values:
+                raise click.UsageError(f"No such option {word}. Did you mean -{word}?", ctx)
+            elif values.get(word[:2]) == 1 and _ATTACHED_VALUE.fullmatch(word[2:]):
+                options += [word[:2], word[2:].removeprefix("=")]
             else:
                 operands.append(word)
+                doubtful += [word] if _SHORT_OPTION.fullmatch(word) and word != "-t" else []
         expected = [each.nargs for each in self.params if isinstance(each, click.Argument)]
+        for word in doubtful:
+            if word not in _NEGATED_VARIABLES or len(operands) != sum(expected):
+                raise click.UsageError(f'No such option {word}. If it is a loss, write "({word})".', ctx)
         if expected and -1 not in expected and len(operands) > sum(expected):
             extra = f"unexpected argument {operands[sum(expected)]!r}"
             raise click.UsageError(f'{extra}. Put a formula in quotes, as in "max(0, 1 - t)".', ctx)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from symcal.documents.options import DocumentOptions, read_options
 from symcal.model.vector_loss import VectorLoss
-from symcal.runtime.files import check_target, write_files
+from symcal.runtime.files import check_target, protect_inputs, write_files
 
 if TYPE_CHECKING:
     from symcal.documents.rendering import Document
@@ -26,6 +26,7 @@ def save(document: "Document", path: str | os.PathLike[str]) -> None:
     """Write a document in the format of the suffix."""
     from symcal.documents.conversion import convert
 
+    protect_inputs([path], document.inputs)
     write_files({Path(path): convert(document, Path(path).suffix.lower())})
 
 

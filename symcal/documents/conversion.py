@@ -9,12 +9,13 @@ import subprocess
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from symcal.documents.latex.text import NO_GLYPH
+from symcal.documents.options import TEMPLATES
 from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture
-from symcal.documents.rendering import TEMPLATES, Document
+from symcal.documents.rendering import Document
 from symcal.errors import InputError
+from symcal.runtime.scratch import scratch_folder
 
 _SECONDS = 300
 _BEGIN = r"\begin{document}"
@@ -154,8 +155,7 @@ def convert(document: Document, suffix: str) -> bytes:
     """The content of a file with this suffix."""
     if suffix == ".tex":
         return document.tex.encode()
-    with TemporaryDirectory(prefix="symcal-") as name:
-        folder = Path(name)
+    with scratch_folder() as folder:
         if suffix != ".pdf":
             return {".html": _html, ".md": _markdown}[suffix](document, folder).encode()
         if document.options.engine == "typst":

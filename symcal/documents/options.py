@@ -3,12 +3,18 @@
 import os
 import re
 import zlib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from symcal.documents.latex.notation import read_notation
+from symcal.documents.latex.notation import notation_files, read_notation
 from symcal.errors import InputError
+from symcal.runtime.files import protect_inputs
+
+# A wheel carries the templates inside the package, and a source tree has them beside it.
+_PACKAGE = Path(__file__).parent.parent
+TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
 SUFFIXES = (".pdf", ".tex", ".html", ".md")
 PAPERS = ("a4", "letter")
@@ -35,6 +41,13 @@ def _prefix_from(stem: str) -> str:
     return safe if re.fullmatch(r"[\w.-]+", stem, re.ASCII) else f"{safe}-{zlib.crc32(os.fsencode(stem)):x}"
 
 
+def files_in(given: Mapping[str, Any]) -> list[Path]:
+    """The notation files and the templates that these keywords bring in."""
+    folder = given.get("templates")
+    templates = [Path(folder, path.relative_to(TEMPLATES)) for path in TEMPLATES.rglob("*.*")] if folder else []
+    return [*notation_files(given.get("notation")), *templates]
+
+
 def read_options(path: str | os.PathLike[str] | None = None, **given: Any) -> DocumentOptions:
     """Options from keywords, of which None means the default. With `path`, they must suit that file."""
     names = [option.name for option in fields(DocumentOptions)]
@@ -47,6 +60,9 @@ def read_options(path: str | os.PathLike[str] | None = None, **given: Any) -> Do
         given[name] = str(given.get(name, choices[0])).lower()
         if given[name] not in choices:
             raise InputError(f"the {name} must be {' or '.join(choices)}, not {given[name]!r}")
+    if isinstance(given.get("notation"), Iterator):
+        given["notation"] = list(given["notation"])
+    protect_inputs([] if path is None else [path], files_in(given))
     given["notation"] = read_notation(given.get("notation"))
     if "templates" in given:
         given["templates"] = Path(given["templates"])

@@ -21,19 +21,16 @@ from symcal.documents.latex.structures import Printer
 from symcal.documents.latex.tabular import tabular
 from symcal.documents.latex.text import Tex, escape
 from symcal.documents.latex.width import text_width
-from symcal.documents.options import DocumentOptions
+from symcal.documents.options import TEMPLATES, DocumentOptions
 from symcal.documents.plots.curves import Plot, draw
 from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture, side_by_side, typeset
 from symcal.errors import InputError
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
 from symcal.proof.steps import Statement
+from symcal.runtime.decoding import decode
 from symcal.symbolic import symbols
 from symcal.wording.reason import Reason
-
-# A wheel carries the templates inside the package, and a source tree has them beside it.
-_PACKAGE = Path(__file__).parent.parent
-TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
 # In em and in pt. A fragment must fit the narrow page of LaTeX's plain article.
 _PAGE = (41.0, 450.0)
@@ -42,12 +39,34 @@ _FRAGMENT_PAGE = (33.0, 340.0)
 
 @dataclass(frozen=True)
 class Document:
-    """`statements` are all that `tex` shows, for re-checking, and `drawings` are its pictures."""
+    """`statements` are all that `tex` shows, for re-checking, `drawings` its pictures, and `inputs` its templates."""
 
     tex: str
     options: DocumentOptions
     statements: tuple[Statement, ...] = ()
     drawings: tuple[Drawing, ...] = ()
+    inputs: tuple[Path, ...] = ()
+
+
+class TemplateLoader(jinja2.BaseLoader):
+    """The user's template of a name, or else the built-in one."""
+
+    def __init__(self, options: DocumentOptions) -> None:
+        self._folders = [*filter(None, [options.templates]), TEMPLATES]
+        self.loaded: list[Path] = []
+
+    def text(self, name: str) -> str:
+        for path in (folder.joinpath(*jinja2.loaders.split_template_path(name)) for folder in self._folders):
+            if path.is_file():
+                self.loaded.append(path)
+                try:
+                    return decode(path.read_bytes(), str(path))
+                except OSError as error:
+                    raise InputError(f"cannot read {path}: {error.strerror}") from None
+        raise jinja2.TemplateNotFound(name)
+
+    def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, None]:
+        return self.text(template), str(self.loaded[-1]), None
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -120,14 +139,14 @@ class _Compiled(jinja2.BytecodeCache):
 _COMPILED = _Compiled()
 
 
-def _environment(options: DocumentOptions, show: Callable[[Any], Tex]) -> _Sandbox:
+def _environment(loader: TemplateLoader, show: Callable[[Any], Tex]) -> _Sandbox:
     # Asking for the context stops Jinja from printing constants while it compiles, in one document's notation.
     @jinja2.pass_context
     def printed(_: object, thing: Any) -> str:
         return str(thing) if isinstance(thing, jinja2.Undefined) else show(thing)
 
     return _Sandbox(
-        loader=jinja2.FileSystemLoader([*filter(None, [options.templates]), TEMPLATES]),
+        loader=loader,
         block_start_string="<%",
         block_end_string="%>",
         variable_start_string="<<",
@@ -174,7 +193,7 @@ def render(
         *others, final = [escape(thing) if isinstance(thing, str) else f"${layout.inline(thing)}$" for thing in things]
         return Tex(f"{', '.join(others)} {last} {final}" if others else final)
 
-    environment = _environment(options, layout.show)
+    environment = _environment(loader := TemplateLoader(options), layout.show)
     environment.globals.update(
         {name: getattr(layout, name) for name in ("display", "region", "label", "ref", "eqref")},
         n=_Names(notation),
@@ -202,7 +221,9 @@ def render(
         raise _blamed(error, options.templates) from None
     lines = [line.rstrip() for line in layout.with_definitions(latex).strip().splitlines()]
     kept = [line for line, before in zip(lines, ["", *lines], strict=False) if line or before]
-    return Document("\n".join(kept) + "\n", options, tuple(layout.statements), tuple(figures.drawings))
+    return Document(
+        "\n".join(kept) + "\n", options, tuple(layout.statements), tuple(figures.drawings), tuple(loader.loaded)
+    )
 
 
 def _is_function(value: Any) -> bool:

@@ -1,17 +1,26 @@
 import codecs
 import io
+from pathlib import Path
 
 import pytest
 
 from symcal import InputError
 from symcal.batch.lines import lines, source_on
+from symcal.batch.request import Settings
+from symcal.batch.spreadsheet import entries
 
 CLEAN = 'max(0, 1 - t)\n{"loss": "focal", "params": {"gamma": 3}}\ne⁻ᵗ\n'
 SOURCES = ["max(0, 1 - t)", {"loss": "focal", "params": {"gamma": 3}}, "e⁻ᵗ"]
 
 
-def read(data):
-    return list(lines(io.BufferedReader(io.BytesIO(data)), "the file"))
+FILES = Path(__file__).parents[1] / "cases" / "files"
+
+
+def read(data, name="the file", note=lambda text: None):
+    """The sources, with the error in place of one that cannot be read."""
+    data = data.encode() if isinstance(data, str) else data
+    found = entries(lines(io.BufferedReader(io.BytesIO(data)), name), name, note)
+    return [entry.source for entry in found]
 
 
 @pytest.mark.parametrize(
@@ -29,7 +38,7 @@ def read(data):
     ],
 )
 def test_a_file_as_people_save_it_reads_as_a_clean_one(data):
-    assert [source_on(line) for _, line in read(data)] == SOURCES
+    assert read(data) == SOURCES
 
 
 @pytest.mark.parametrize(
@@ -60,4 +69,60 @@ def test_formulas_are_told_from_json(line, source):
 )
 def test_refusals(data, cause):
     with pytest.raises(InputError, match=cause):
-        source_on(read(data)[0][1])
+        raise read(data)[0]
+
+
+def test_the_files_of_users():
+    found = {path.name: read(path.read_bytes(), path.name) for path in FILES.glob("*.[ct][sx][vt]")}
+    assert found["numbered.txt"] == ["exp(-t)", "(1 - t)^2", "log(1+exp(-t))", "-log(q)"]
+    indexed = ["exp(-t)", "max(0, 1 - t)", "(1 - t)^2", "-log(q)", "log(1+exp(-t)) + t^2/10"]
+    assert found["pandas.tsv"] == [{"loss": loss} for loss in indexed]
+    named = [(row["id"], row["loss"]) for row in found["twocol.csv"]]
+    assert named == [("expo", "exp(-t)"), ("my hinge", "max(0, 1 - t)"), ("focal", "focal")]
+
+
+@pytest.mark.parametrize(
+    "mark", ["{}. ", "{}.\t", "{}) ", "({}) ", "[{}] ", "{}: ", "{}\t", "{},", "{};", "{}    ", "• "]
+)
+def test_a_list_number_is_no_part_of_the_formula(mark):
+    losses = ["-log(q)", "(1 - t)^2", "- log(q)", "exp(-t)"]
+    assert read("\n".join(mark.format(number) + loss for number, loss in enumerate(losses, 1))) == losses
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1 - t\n2 - t", "2 exp(-t)\n3 exp(-t)", "1 if t < 0 else 0", "2. * exp(-t)", "1.5 t^2", "1.e-3*t", "(1) - t"],
+)
+def test_a_leading_number_stays_in_a_formula(text):
+    assert read(text) == text.split("\n")
+
+
+@pytest.mark.parametrize("text", ["0 exp(-t)", "1 exp(-t)\n2 -log(q)", "1 -log(q)", "1. - log(q)"])
+def test_a_number_that_may_be_either_is_refused(text):
+    assert "may number this line" in str(read(text)[-1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,loss,params,classes,reward,scores\na,"max(0, 1 - t)","a=2, b>0",4,FALSE,"[-1, 1]"\n',
+        "sep=;\r\nID;Loss;Params;Classes;Reward;Scores;;\r\n;;;;;;;\r\na;max(0, 1 - t);a=2, b>0;4,0;no;-1 1;;\r\n",
+        "My losses\n\n\t loss \tid\tparams\tclasses\treward\tscores\tneg\n"
+        '7\t"max(0, 1 - t)"\ta\ta=2; b>0\t4.0\t0\t(-1,1)\tNA',
+    ],
+)
+def test_a_table_as_spreadsheets_save_it(text):
+    row = {"id": "a", "loss": "max(0, 1 - t)", "params": Settings(("a=2", "b>0"))}
+    assert read(text.encode("utf-16"), "a.csv") == [row | {"classes": 4, "reward": False, "scores": ["-1", "1"]}]
+
+
+def test_no_row_of_a_table_is_lost_or_cut():
+    notes = []
+    text = 'name,gamma,loss\na,,max(0, 1 - t)\nb,,#NAME?\nc,,"1 -\nt"\nd,,\'-log(q)\ne,,"t\nf,,t'
+    cut, ruined, two_lines, guarded, unclosed = read(text, "standard input", notes.append)
+    assert "more cells" in str(cut) and "as text" in str(ruined) and "runs to line 8" in str(unclosed)
+    assert (two_lines["loss"], guarded["loss"]) == ("1 -\nt", "-log(q)") and notes[0].endswith("not used: gamma")
+    assert read("loss\nmax(0, 1 - t)", "a.csv") == [{"loss": "max(0, 1 - t)"}]
+    assert read("hinge\nmax(0, 1 - t)", "a.csv") == ["hinge", "max(0, 1 - t)"]
+    with pytest.raises(InputError, match="no column named loss"):
+        read("name,formula\na,hinge", "a.csv")

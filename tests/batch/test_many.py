@@ -1,7 +1,9 @@
 import itertools
+import re
 import subprocess
 import sys
 from concurrent.futures import Executor, Future
+from pathlib import Path
 
 import pytest
 import sympy as sp
@@ -11,6 +13,13 @@ import symcal
 
 def calibrated(results):
     return [result.get("error") or result["verdicts"]["calibrated"]["holds"] for result in results]
+
+
+class Exploding(dict):
+    def __iter__(self):
+        raise RuntimeError("no keys")
+
+    keys = __iter__
 
 
 def test_every_kind_of_source_comes_back_in_order():
@@ -24,9 +33,15 @@ def test_every_kind_of_source_comes_back_in_order():
         {"loss": "hinge", "param": {}},
         {"loss": "hinge", "reward": "false"},
         None,
+        sp.Function("f")(symcal.t),
+        Exploding(),
+        {"loss": "hinge", "params": {"a": lambda: 0}},
+        lambda t: sys.exit(),
+        "hinge",
     ]
     results = list(symcal.analyze_many(iter(sources), workers=2))
-    assert calibrated(results) == [
+    assert ["error" in result for result in results[9:]] == [True, True, True, True, False]
+    assert calibrated(results[:9]) == [
         *(True, False, True, True, True, False),
         "unknown argument 'param'; did you mean params?",
         "reward must be true or false, not 'false'",
@@ -54,23 +69,12 @@ def test_sources_are_taken_as_needed_and_a_lost_task_is_an_error():
     assert "ConnectionError: gone" in next(results)["error"] and next(taken) <= 128
 
 
-DASK = """
-from dask.distributed import Client, LocalCluster
-import symcal
-
-if __name__ == "__main__":
-    options = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
-        for result in symcal.analyze_many(["hinge", "max(0, -t)", "log(t)", "hinge"], executor=client.get_executor()):
-            print("error" if "error" in result else result["verdicts"]["calibrated"]["holds"], result["input"], sep=";")
-"""
-
-
-def test_a_local_dask_cluster(tmp_path):
+def test_two_screens_on_one_local_dask_cluster():
     pytest.importorskip("distributed")
-    (tmp_path / "screen.py").write_text(DASK)
-    found = subprocess.run([sys.executable, "screen.py"], cwd=tmp_path, capture_output=True, text=True, timeout=300)
-    assert found.stdout.splitlines() == ["True;hinge", "False;max(0, -t)", "error;log(t)", "True;hinge"], found.stderr
+    script = Path(__file__).parents[1] / "cases" / "files" / "dask_twin.py"
+    found = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
+    lines = found.stdout.splitlines()
+    assert len(lines) == 2 and all(re.fullmatch("False .* True True True", line) for line in lines), found
 
 
 def test_a_script_needs_no_main_guard_and_may_stop_early(tmp_path):

@@ -1,7 +1,13 @@
 import csv
 import json
+import shutil
+from pathlib import Path
+
+import pytest
 
 from symcal.model import catalog
+
+FILES = Path(__file__).parents[1] / "cases" / "files"
 
 
 def test_list_shows_every_name(cli):
@@ -102,3 +108,55 @@ def test_two_workers_run_at_once_and_results_keep_their_order(cli, tmp_path):
     (tmp_path / "many.txt").write_text("first.py:loss\nsecond.py:loss")
     first, second = cli("batch", "many.txt", "--allow-code", "--verdicts-only", "-j", "2").results
     assert first["loss"]["pos"] == "t" and "ValueError" in second["error"]
+
+
+def test_the_columns_of_a_table_reach_the_analysis(cli, tmp_path):
+    (tmp_path / "many.csv").write_text("name,loss,params,scores,timeout\nmine,a*(1 - t)^2,a=3,-2 2,120\n")
+    (result,) = cli("batch", "many.csv", "--verdicts-only", "-j1").results
+    assert (result["line"], result["id"], result["loss"]["pos"]) == (2, "mine", "3*(1 - t)**2")
+    (tmp_path / "list.md").write_text("- exp(-t)\n- (1 - t)^2")
+    assert "a bullet or a minus" in cli("batch", "list.md").err
+
+
+@pytest.mark.parametrize(
+    "words", ["table hinge -v", "table hinge -q", "compare hinge -v", "derive -vv -ox.tex", "check -j", "check -json"]
+)
+def test_a_stray_option_is_not_a_loss(cli, words):
+    found = cli(*words.split())
+    assert found.status == 2 and "No such option" in found.err
+
+
+def test_a_negated_variable_is_a_loss(cli):
+    assert cli("table", "hinge", "-t", "--columns", "pos").out.split()[-1] == "-t"
+    assert cli("compare", "-q", "1 - q").status == 0
+
+
+def test_an_attached_value_and_files_in_utf_16(cli, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "commands.tex").write_text("% Maß\r\n", "utf-16")
+    options = "--notation", str(FILES / "notation-utf16.toml"), "--templates", "mine", "--columns", "minimizer"
+    assert cli("table", "exp(-t)", "-ox.tex", *options).status == 0
+    assert "% Maß\n" in (text := (tmp_path / "x.tex").read_text("utf-8")) and "$g(r)$" in text
+
+
+@pytest.mark.parametrize(
+    ("words", "victim"),
+    [
+        ("derive loss.tex -o ./loss.tex", "loss.tex"),
+        ("derive hinge --neg loss.tex -o link.md", "loss.tex"),
+        ("table hinge --macros loss.tex -o loss.tex", "loss.tex"),
+        ("table hinge loss.tex -o link.md", "loss.tex"),
+        ("derive hinge --notation notation.tex -o notation.tex", "notation.tex"),
+        ("derive hinge --templates . -o base.tex", "base.tex"),
+        ("handout exercises.tex -o .", "exercises.tex"),
+    ],
+)
+def test_an_input_is_never_written_over(cli, tmp_path, words, victim):
+    (tmp_path / "loss.tex").write_text("exp(-t)")
+    (tmp_path / "base.tex").write_text("mine")
+    (tmp_path / "link.md").symlink_to("loss.tex")
+    shutil.copy(FILES / "notation-utf16.toml", tmp_path / "notation.tex")
+    shutil.copy(FILES / "align.toml", tmp_path / "exercises.tex")
+    before = (tmp_path / victim).read_bytes()
+    found = cli(*words.split())
+    assert found.status == 2 and "one of the inputs" in found.err and (tmp_path / victim).read_bytes() == before

@@ -2,9 +2,13 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -59,6 +63,36 @@ def test_ctrl_c_ends_the_worker_too(start, tmp_path):
     assert (process.returncode, err.strip()) == (130, b"symcal: interrupted")
     with pytest.raises(ProcessLookupError):
         os.kill(worker, 0)
+
+
+def working_in(folder):
+    """The processes whose current folder lies in `folder`."""
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            found += [link.parent.name] * os.readlink(link).startswith(str(folder))
+    return found
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("pdflatex"), reason="needs /proc and pdflatex")
+@pytest.mark.parametrize("sent", ["SIGINT", "SIGKILL"])
+def test_an_interruption_leaves_no_pdflatex_and_no_temporary_folder(start, tmp_path, sent):
+    (scratch := tmp_path / "scratch").mkdir()
+    loop = Path(__file__).parents[1] / "cases" / "files" / "loop.toml"
+    process = start("handout", loop, "-o", "week", "--engine", "pdflatex", environment={"TMPDIR": str(scratch)})
+    wait_until(lambda: list(scratch.glob("*/main.log")))
+    assert working_in(scratch)
+    os.killpg(process.pid, getattr(signal, sent))
+    assert process.wait(60) == (130 if sent == "SIGINT" else -9)
+    wait_until(lambda: not working_in(scratch))
+    assert not list(scratch.iterdir()) and not (tmp_path / "week").exists()
 
 
 @posix

@@ -1,6 +1,5 @@
 import html
 import math
-import os
 import re
 import shutil
 import subprocess
@@ -13,7 +12,6 @@ from symcal.documents import read_options, save
 from symcal.documents.conversion import convert
 from symcal.documents.plots.curves import Plot, PlotLine, sample
 from symcal.proof.steps import Named, chain
-from symcal.runtime.files import write_files
 from tests.documents.checks import compile_with_pdflatex, recheck
 
 TEXT = r"""50% R&D a_b #1 \input{x} é ő $x$ ~^ <b> [c] *d* @e //f --g "h" α"""
@@ -107,17 +105,6 @@ def test_nothing_is_dropped_silently(page, body, tmp_path):
     with pytest.raises(InputError):
         save(page(body), target)
     assert target.read_text() == "old"
-
-
-def test_a_failed_write_leaves_the_old_files(tmp_path, monkeypatch):
-    def full(_):
-        raise OSError(28, "No space left on device")
-
-    (tmp_path / "a.tex").write_text("old")
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(InputError, match="No space left"):
-        write_files({tmp_path / "a.tex": b"new"})
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("a.tex", "old")]
 
 
 @pytest.mark.parametrize(

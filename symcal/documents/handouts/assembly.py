@@ -24,12 +24,12 @@ from symcal.documents.handouts.sections import section
 from symcal.documents.handouts.subjects import Subjects
 from symcal.documents.latex.text import Tex
 from symcal.documents.narration.multiclass import defined
-from symcal.documents.options import DocumentOptions, read_options
+from symcal.documents.options import DocumentOptions, files_in, read_options
 from symcal.documents.rendering import Document, render
 from symcal.errors import InputError, Undecided
 from symcal.proof.steps import Named, Statement
 from symcal.runtime.deadline import check_time, checked_seconds, time_limit
-from symcal.runtime.files import check_target, write_files
+from symcal.runtime.files import check_target, protect_inputs, write_files
 from symcal.symbolic.symbols import exact
 
 NAMES = ("handout", "exercises", "solutions")
@@ -156,6 +156,8 @@ def handout(
     _check_folder(folder, targets)
     seconds = None if timeout is None or math.isinf(timeout) else float(timeout)
     written = documents(plan, checked, plan.variant if variant is None else int(variant), seconds)
+    templates = [path for document in written.values() for path in document.inputs]
+    protect_inputs(targets, [name_or_file, *files_in(options), *templates])
     try:
         contents = {target: convert(written[target.stem], target.suffix) for target in targets}
     except InputError:

@@ -18,9 +18,10 @@ from symcal.model import catalog
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
 from symcal.multiclass.decoding import probability_vector, tie_order
-from symcal.reading import decode, read
+from symcal.reading import read
 from symcal.report.curve import in_unit_interval
 from symcal.report.one_versus_rest import probability_interval
+from symcal.runtime.decoding import decode
 
 FORMAT_VERSION = 1
 MOST_CLASSES = 8

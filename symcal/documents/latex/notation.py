@@ -11,6 +11,7 @@ import sympy as sp
 
 from symcal.documents.latex.text import GREEK, Tex, escape, greek_name
 from symcal.errors import InputError
+from symcal.runtime.decoding import decode
 
 # A spelling may build on another role, written <role>, and then follows its renaming.
 ROLES = {
@@ -159,11 +160,13 @@ def _checked(name: str, latex: object, origin: str) -> tuple[str, str]:
 
 def _from_file(path: Path) -> list[tuple[str, str]]:
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        content = tomllib.loads(decode(path.read_bytes(), str(path)))
     except OSError as error:
         raise InputError(
             f"notation is NAME=LATEX or a TOML file, and {path} cannot be read: {error.strerror}"
         ) from None
+    except InputError:
+        raise
     except ValueError as error:
         raise InputError(f"{path} is not valid TOML: {error} (put LaTeX in single quotes)") from None
     if content.get("version") != FORMAT_VERSION:
@@ -173,19 +176,30 @@ def _from_file(path: Path) -> list[tuple[str, str]]:
     return [_checked(name, latex, str(path)) for name, latex in content["notation"].items()]
 
 
+def _items(source: NotationSource) -> list[str | Path]:
+    """Each NAME=LATEX as text, and each file as a path."""
+    items = [source] if isinstance(source, str | os.PathLike) else () if isinstance(source, Mapping) else source or ()
+    return [
+        item if isinstance(item, str) and "=" in item and not os.path.isfile(item) else Path(item) for item in items
+    ]
+
+
+def notation_files(source: NotationSource) -> list[Path]:
+    return [item for item in _items(source) if isinstance(item, Path)]
+
+
 def read_notation(source: NotationSource) -> dict[str, str]:
     """The renamings in a mapping, or in NAME=LATEX pairs and TOML files, of which later ones win."""
     renamed: dict[str, str] = {}
     if isinstance(source, Mapping):
         renamed.update(_checked(str(name), latex, "notation") for name, latex in source.items())
-    else:
-        for item in [source] if isinstance(source, str | os.PathLike) else source or ():
-            if isinstance(item, str) and "=" in item and not os.path.isfile(item):
-                for pair in re.split(r",(?=\s*\\?\w+\s*=)", item):
-                    name, _, latex = pair.partition("=")
-                    renamed.update([_checked(name, latex, "notation")])
-            else:
-                renamed.update(_from_file(Path(item)))
+    for item in _items(source):
+        if isinstance(item, Path):
+            renamed.update(_from_file(item))
+            continue
+        for pair in re.split(r",(?=\s*\\?\w+\s*=)", item):
+            name, _, latex = pair.partition("=")
+            renamed.update([_checked(name, latex, "notation")])
     owners: dict[str, str] = {}
     for role, latex in renamed.items():
         if (other := owners.setdefault(_appearance(latex), role)) != role:

@@ -5,9 +5,14 @@ import gc
 import os
 import pickle
 import queue
+import shutil
+import signal
+import subprocess
 import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import IO, Any, NoReturn
 
 from symcal.errors import InputError, Undecided
@@ -19,6 +24,7 @@ _ORPHAN_SECONDS = 10
 
 _replies: IO[bytes] | None = None
 _nowhere = -1
+_scratch: list[Path] = []
 
 
 def allow(seconds: float | None, reason: str = "") -> None:
@@ -29,6 +35,29 @@ def allow(seconds: float | None, reason: str = "") -> None:
         faulthandler.dump_traceback_later(seconds + _ORPHAN_SECONDS, exit=True, file=_nowhere)
     elif _replies is not None:
         faulthandler.cancel_dump_traceback_later()
+
+
+def remove_at_death(folder: Path) -> None:
+    """In a job: have this folder removed if the worker is killed, or loses its parent."""
+    if _replies is not None:
+        _scratch.append(folder)
+        _send("scratch", folder)
+
+
+def kill_tree(worker: int) -> None:
+    """Kills a worker and the programs that it started. It leads a process group, which has its id."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(worker)], capture_output=True)
+        else:
+            os.killpg(worker, signal.SIGKILL)
+
+
+def _die() -> NoReturn:
+    for folder in _scratch:
+        shutil.rmtree(folder, ignore_errors=True)
+    kill_tree(os.getpid())
+    os._exit(0)
 
 
 def internal_error(error: BaseException) -> str:
@@ -53,6 +82,7 @@ def serve() -> NoReturn:
     threading.Thread(target=_listen, args=(requests, jobs), daemon=True).start()
     while True:
         _perform(jobs.get())
+        _scratch.clear()
         faulthandler.cancel_dump_traceback_later()
 
 
@@ -62,7 +92,7 @@ def _listen(requests: IO[bytes], jobs: "queue.SimpleQueue[bytes]") -> None:
         while True:
             jobs.put(pickle.load(requests))
     finally:
-        os._exit(0)
+        _die()
 
 
 def _perform(request: bytes) -> None:
@@ -103,4 +133,4 @@ def _send(kind: str, content: Any) -> None:
             _replies.write(message)
             _replies.flush()
         except OSError:
-            os._exit(0)
+            _die()

@@ -4,17 +4,18 @@ import atexit
 import os
 import pickle
 import queue
-import signal
+import shutil
 import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from symcal.errors import InputError, Undecided
-from symcal.runtime.workers.channel import GREETING
+from symcal.runtime.workers.channel import GREETING, kill_tree
 
 _START = "import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; "
 _START += "from symcal.runtime.workers.channel import serve; serve()"
@@ -33,11 +34,13 @@ class Worker:
     def __init__(self) -> None:
         self.jobs, self.busy = 0, False
         self._messages: queue.SimpleQueue[tuple[str, Any]] = queue.SimpleQueue()
+        self._scratch: list[Path] = []
         try:
             self._process = _start()
         except OSError as error:
             raise Stopped(f"a worker process could not be started ({error.strerror})") from None
-        threading.Thread(target=self._listen, daemon=True).start()
+        self._listener = threading.Thread(target=self._listen, daemon=True)
+        self._listener.start()
 
     @property
     def alive(self) -> bool:
@@ -72,8 +75,14 @@ class Worker:
 
     def kill(self) -> None:
         assert self._process.stdin is not None
+        if self._process.returncode is None:
+            kill_tree(self._process.pid)
         self._process.kill()
         self._process.wait()
+        if threading.current_thread() is not self._listener:
+            self._listener.join(_SLICE)  # The worker's last words may name a folder.
+        for folder in self._scratch:
+            shutil.rmtree(folder, ignore_errors=True)
         with suppress(OSError):
             self._process.stdin.close()
 
@@ -83,12 +92,16 @@ class Worker:
             while (line := replies.readline()) and not line.endswith(GREETING):
                 pass
             while True:
-                self._messages.put(pickle.load(replies))
+                kind, content = pickle.load(replies)
+                if kind == "scratch":
+                    self._scratch.append(content)
+                else:
+                    self._messages.put((kind, content))
         self._messages.put(("died", None))
 
 
 def _start() -> "subprocess.Popen[bytes]":
-    """Ctrl-C is for the parent alone, so the worker is deaf to it from its first instruction."""
+    """In a process group of its own: Ctrl-C is for the parent alone, which then ends the whole group."""
     command = [sys.executable, *["-B"] * sys.dont_write_bytecode, "-P", "-c", _START, *map(os.path.abspath, sys.path)]
     # Each worker keeps one core busy, so numerical libraries should not start a thread for every core.
     environment = {"OMP_NUM_THREADS": "1", **os.environ}
@@ -97,11 +110,7 @@ def _start() -> "subprocess.Popen[bytes]":
         options["stderr"] = subprocess.DEVNULL
     if sys.platform == "win32":
         return subprocess.Popen(command, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options)
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        return subprocess.Popen(command, **options)
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    return subprocess.Popen(command, start_new_session=True, **options)
 
 
 def _cause(status: int) -> str:
