@@ -2,6 +2,7 @@
 
 import faulthandler
 import gc
+import io
 import os
 import pickle
 import queue
@@ -125,12 +126,18 @@ def _warm_up() -> None:
         gc.enable()
 
 
+class _PlainPickler(pickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        """A reason travels as its text. Its parts would make the parent import SymPy."""
+        return (str, (str.__str__(thing),)) if isinstance(thing, str) else NotImplemented
+
+
 def _send(kind: str, content: Any) -> None:
     if _replies is not None:
-        message = pickle.dumps((kind, content))
+        _PlainPickler(message := io.BytesIO()).dump((kind, content))
         try:
             sys.stdout.flush()
-            _replies.write(message)
+            _replies.write(message.getvalue())
             _replies.flush()
         except OSError:
             _die()
