@@ -75,8 +75,11 @@ def joined(between: str, facts: Iterable[Any]) -> Reason:
     return Reason([part for fact in facts for part in (*joint, *_parts(fact))][len(joint) :])
 
 
+def capitalized(clause: str) -> Reason:
+    first, *others = _parts(clause)
+    return Reason([Words(first.text[:1].upper() + first.text[1:]) if isinstance(first, Words) else first, *others])
+
+
 def sentence(clause: str) -> Reason:
     """Reasons are worded as clauses, so that one can be part of another. This adds the capital and the full stop."""
-    first, *others = _parts(clause)
-    opening = Words(first.text[:1].upper() + first.text[1:]) if isinstance(first, Words) else first
-    return Reason([opening, *others, Words(".")])
+    return Reason([*capitalized(clause).parts, Words(".")])

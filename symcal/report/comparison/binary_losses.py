@@ -26,9 +26,7 @@ from symcal.reals.pieces import bound, pieces
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, generic_between, point_between, sign
 from symcal.report.comparison.result import Comparison, Relation
-from symcal.wording import comparisons
-
-_LABEL_WORDS = ("the positive label", "the negative label")
+from symcal.wording import relations
 
 
 @dataclass(frozen=True)
@@ -166,15 +164,14 @@ class Matching:
 
     def agreement(self, relation: Relation) -> Comparison:
         if relation == "equal":
-            same = "The second is the derivative of the first, wherever that has one."
-            reason = same if self.gradient else "They have the same value for every label and prediction."
+            reason = relations.IS_DERIVATIVE if self.gradient else relations.SAME_VALUES
             return Comparison("equal", reason, sp.S.One, (sp.S.Zero,) * 2)
         found = self.affine()
         assert found is not None
         scale, offsets = expression(found[0]), tuple(map(expression, found[1]))
-        multiple = f"The second is {comparisons.formula(scale)} times the derivative of the first"
-        sentence = multiple if self.gradient else comparisons.affine(scale, offsets, "positive and negative")
-        return Comparison("equivalent", f"{sentence}, so they have the same minimizers.", scale, offsets)
+        of = "the derivative of the first" if self.gradient else "the first"
+        reason = relations.equivalent(scale, offsets, "positive and negative", of)
+        return Comparison("equivalent", reason, scale, offsets)
 
     def difference(self) -> Comparison:
         """For losses with no free parameter."""
@@ -183,14 +180,10 @@ class Matching:
         point = self._witness(misfits[side])
         at, first, second = (expression(value) for value in (point.low, point.first, point.second))
         witness = {"label": sp.Integer(1 - 2 * side), "prediction": at, "first": first, "second": second}
-        one, other, distance = comparisons.two_numbers(first, second)
-        reason = (
-            f"For {_LABEL_WORDS[side]} at {self.variable} = {comparisons.number(at)}, the first "
-            f"{'has the slope' if self.gradient else 'is'} {one} and the second is {other}{distance}."
-        )
-        remark = optional(lambda: self._likely_slip()) or self._extent(misfits)
-        remark = remark or f"No scale {'makes' if self.gradient else 'and constants make'} them agree."
-        return Comparison("different", f"{reason} {remark}", witness=witness)
+        label = relations.LABELS[side]
+        reason = relations.different_values(label, self.variable, at, first, second, of_slope=self.gradient)
+        remark = optional(self._likely_slip) or self._extent(misfits)
+        return Comparison("different", relations.and_then(reason, remark), witness=witness)
 
     def _witness(self, misfits: Sequence[Pair]) -> Pair:
         for pair in sorted(misfits, key=lambda pair: pair.is_point):
@@ -203,29 +196,19 @@ class Matching:
 
     def _likely_slip(self) -> str | None:
         if (found := self.affine()) is not None and sign(found[0]) < 0:
-            return f"The signs are opposite: the scale between them is {comparisons.formula(expression(found[0]))}."
+            return relations.opposite_signs(expression(found[0]))
         if not any(self.misfits(self._row(*labels)) for labels in (LABELS, LABELS[::-1])):
-            return "They are equal once the labels are swapped."
+            return relations.SWAPPED_LABELS
         fits = [self.fit(row) for row in self.rows]
         scales = [fit.scale for fit in fits if fit is not None and fit.scale is not None]
         if len(scales) == 2 and all(map(sign, scales)):
-            positive, negative = (comparisons.formula(expression(scale)) for scale in scales)
-            return (
-                f"The labels are weighted differently: by {positive} for the positive and {negative} for the negative."
-            )
+            return relations.other_weights(*map(expression, scales))
         return None
 
     def _extent(self, misfits: Sequence[Sequence[Pair]]) -> str:
-        """Where they differ, unless that is nearly everywhere."""
-        parts = []
-        for label, row, wrong in zip(_LABEL_WORDS, self.rows, misfits, strict=True):
-            if wrong and all(pair.is_point or pair in wrong for pair in row):
-                parts.append(f"for {label}")
-            elif wrong:
-                region = union((pair.low, pair.high) for pair in wrong)
-                parts.append(f"for {label} where {comparisons.where(self.variable.name, region)}")
-        if all(f"for {label}" in parts for label in _LABEL_WORDS):
-            return ""
-        if len(parts) == 2 and len(regions := {part.partition(" where ")[2] for part in parts}) == 1:
-            return f"They agree except where {regions.pop()}."
-        return f"They agree except {', and '.join(parts)}."
+        regions = {
+            label: None if all(p.is_point or p in wrong for p in row) else union((p.low, p.high) for p in wrong)
+            for label, row, wrong in zip(relations.LABELS, self.rows, misfits, strict=True)
+            if wrong
+        }
+        return relations.agree_except(self.variable, regions, of_slope=self.gradient)

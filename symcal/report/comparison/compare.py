@@ -20,7 +20,8 @@ from symcal.report.comparison.pairing import AnyLoss, of_logit, read_both, share
 from symcal.report.comparison.result import Comparison
 from symcal.report.comparison.vector_losses import VectorMatching
 from symcal.runtime.deadline import checked_seconds, time_limit, time_share
-from symcal.wording import comparisons
+from symcal.wording import relations
+from symcal.wording.reason import say, sentence
 
 
 def compare(
@@ -63,19 +64,19 @@ def compare_losses(
         with time_share():
             found = _compared(first, second, gradient, logits, classes)
     except (Undecided, NotReal) as failure:
-        found = Comparison(None, f"Not decided: {failure}.")
+        found = Comparison(
+            None, say("not decided: {why}", why=failure.args[0] if isinstance(failure, Undecided) else str(failure))
+        )
     except RecursionError:
-        found = Comparison(None, "Not decided: the formulas are nested too deeply.")
-    return replace(found, losses=(first, second))
+        found = Comparison(None, "not decided: the formulas are nested too deeply")
+    return replace(found, reason=sentence(found.reason), losses=(first, second))
 
 
 def _compared(first: Any, second: Any, gradient: bool, logits: bool, classes: int | str | None) -> Comparison:
     if first.prediction != second.prediction and not logits:
-        reason = f"The first takes a {first.prediction} and the second a {second.prediction}."
         linked = optional(lambda: _compared(first, second, gradient, True, classes).relation)
         link = "sigmoid" if isinstance(first, Loss) else "softmax"
-        outcome = f"they are {linked}" if linked else "they can be compared"
-        return Comparison("different", f"{reason} Through the {link} {outcome}: add --logits to ask that.")
+        return Comparison("different", relations.other_predictions(first.prediction, second.prediction, link, linked))
     if isinstance(first, VectorLoss):
         return _vectors(first, second, logits, classes)
     second = slopes(second) if gradient else second
@@ -91,16 +92,15 @@ def _compared(first: Any, second: Any, gradient: bool, logits: bool, classes: in
         and found.relation == "different"
         and optional(lambda: Matching(second, first, True).relation()) == "equal"
     ):
-        return replace(found, reason=f"{found.reason} The first is the derivative of the second: give the loss first.")
+        return replace(found, reason=relations.and_then(found.reason, relations.WRONG_ORDER))
     return found
 
 
 def _different_ranges(first: Loss, second: Loss) -> Comparison | None:
     for ends in ((first.low, second.low), (first.high, second.high)):
         if ends[0] != ends[1] and (order := sign_of(ends[1] - ends[0])):
-            ranges = [comparisons.where("t", sp.Interval(loss.low, loss.high)) for loss in (first, second)]
-            witness = {"prediction": rational_between(*ends[::order])}
-            return Comparison("different", f"The first has {ranges[0]} and the second {ranges[1]}.", witness=witness)
+            reason = relations.other_ranges(first.variable, *(sp.Interval(x.low, x.high) for x in (first, second)))
+            return Comparison("different", reason, witness={"prediction": rational_between(*ends[::order])})
     return None
 
 
@@ -123,24 +123,21 @@ def _families(first: Loss, second: Loss, gradient: bool) -> Comparison:
         name: [case for case in cases if (None if case.result is None else case.result.relation) == name]
         for name in ("equal", "equivalent", "different", None)
     }
-    parts = [f"{name} for {comparisons.extent(group)}" for name, group in groups.items() if name and group]
-    if unknown := groups[None]:
-        parts.append(f"not decided for {comparisons.extent(unknown)} ({unknown[0].reason})")
-    extent = f"They are {', and '.join(parts)}."
+    extent = relations.by_values(groups)
     if different := groups["different"]:
         box = min(different, key=lambda case: any(part.is_point for part in case.box.values())).box
         values = {symbol: part.sample for symbol, part in box.items()}
         found = Matching(member(first, values), member(second, values), gradient).difference()
         witness = {**(found.witness or {}), "parameters": {symbol.name: value for symbol, value in values.items()}}
-        reason = f"{extent} With {comparisons.setting(values)}: {comparisons.continued(found.reason)}"
+        reason = relations.and_then(extent, relations.with_values(values, found.reason))
         return Comparison("different", reason, witness=witness)
-    if unknown:
+    if groups[None]:
         return Comparison(None, extent)
     relation = "equivalent" if groups["equivalent"] else "equal"
     widest = min(groups[relation], key=lambda case: any(part.is_point for part in case.box.values())).result
     assert widest is not None
     if all(_is_instance(widest, case.result, {s: p.low for s, p in case.box.items() if p.is_point}) for case in cases):
-        return replace(widest, reason=f"For {comparisons.extent(cases)}: {comparisons.continued(widest.reason)}")
+        return replace(widest, reason=relations.for_all(cases, widest.reason))
     return Comparison(widest.relation, extent)
 
 
@@ -156,10 +153,7 @@ def _vectors(first: VectorLoss, second: VectorLoss, logits: bool, classes: int |
     if len(fixed) > 1 or (fixed and classes == "K"):
         raise InputError(f"the number of classes does not agree: {' and '.join(map(str, {*fixed, classes} - {None}))}")
     if first.prediction == second.prediction and first.sum_to_zero != second.sum_to_zero:
-        which = "first" if first.sum_to_zero else "second"
-        return Comparison(
-            "different", f"Only the {which} needs scores that sum to zero; --sum-to-zero asks that of both."
-        )
+        return Comparison("different", relations.one_sums_to_zero("first" if first.sum_to_zero else "second"))
     parameters = shared_parameters(first, second)
 
     def at(count: int) -> Comparison:
@@ -174,7 +168,7 @@ def _vectors(first: VectorLoss, second: VectorLoss, logits: bool, classes: int |
         rest = sp.expand_mul(second.formula - found.scale * first.formula)
         if first.prediction == second.prediction and not rest.has(Entry, Over, y):
             if rest == 0 and found.scale == 1:
-                return Comparison("equal", "They are the same formula, for every K.", found.scale)
-            sentence = comparisons.continued(comparisons.affine(found.scale, [rest], ""))
-            return Comparison("equivalent", f"For every K, {sentence}, so they have the same minimizers.", found.scale)
+                return Comparison("equal", relations.SAME_FORMULA, found.scale)
+            reason = relations.with_classes(None, relations.equivalent(found.scale, [rest], ""))
+            return Comparison("equivalent", reason, found.scale)
     raise Undecided("they agree up to scale and constants for K = 2, 3 and 4, but a proof needs one number of classes")

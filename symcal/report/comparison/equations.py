@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -15,23 +16,27 @@ from symcal.binary.regret import psi_transform
 from symcal.errors import InputError, Undecided
 from symcal.model.loss import Loss
 from symcal.model.verdict import Verdict
+from symcal.proof.cases import fixing
+from symcal.proof.equations import FormulaFits, FormulaMisfits, FormulaWrongAt, NotAMinimizer
+from symcal.proof.rules import Conclusion
 from symcal.reading import read_expression
 from symcal.reading.meaning.evaluation import substitute
 from symcal.reading.members import member
-from symcal.reals import NotReal, union_of
+from symcal.reals import NotReal
 from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.attempts import optional
-from symcal.reals.case_split import split_ranges, stretches
+from symcal.reals.case_split import by_cases, split_ranges, stretches
 from symcal.reals.cells import Cell, Pieces, open_cell
 from symcal.reals.pieces import pieces
 from symcal.reals.signs.constants import compare
-from symcal.report.base import undecided
 from symcal.report.comparison import formulas
 from symcal.report.comparison.binary_losses import samples
 from symcal.report.comparison.formulas import Claimed
+from symcal.runtime.deadline import time_share
 from symcal.symbolic.symbols import eta, theta
-from symcal.wording import comparisons
+from symcal.wording.equations import CURVES
+from symcal.wording.verdicts import not_decided, verdict
 
 _HEADS = {
     "minimizer": r"minimi[sz]er|g|[tqfv](?:\^?\*|\^(?:star|ast))",
@@ -43,7 +48,6 @@ _FLAWS: dict[str, Callable[[Claimed], Cell | None]] = {
     "bayes_risk": formulas.bayes_risk_flaw,
     "psi": formulas.psi_flaw,
 }
-_NAMES = {"minimizer": "the minimizer", "bayes_risk": "the Bayes risk", "psi": "psi"}
 _FRIENDLY = (sp.Rational(3, 4), sp.Rational(1, 4), sp.Rational(9, 10))
 
 
@@ -74,7 +78,7 @@ def read_equation(text: str, loss: Any, macros: str = "") -> Equation:
             raise InputError(f"{argument} cannot be the variable")
         formula = read_expression(body.removeprefix("="), [own, *parameters], macros)
     except InputError as error:
-        raise InputError(f"in the claim about {_NAMES[curve]}: {error}") from None
+        raise InputError(f"in the claim about {CURVES[curve]}: {error}") from None
     return Equation(curve, substitute(formula, {own: variable}))
 
 
@@ -82,10 +86,10 @@ def verdict_on(equation: Equation, report: Any) -> Verdict:
     try:
         with report._working():
             if report.loss.parameters:
-                return _for_family(equation, report.loss)
-            return _verdict(equation, report._analysis)
+                return verdict(_for_family(equation, report.loss))
+            return verdict(_conclusion(equation, report._analysis))
     except Undecided as failure:
-        return undecided(failure)
+        return verdict(not_decided(failure))
 
 
 def _cells(equation: Equation, analysis: Analysis, low: Form, high: Form) -> Pieces:
@@ -103,20 +107,20 @@ def _claimed(equation: Equation, analysis: Analysis) -> Claimed:
     return Claimed(analysis, _cells(equation, analysis, analysis.field.zero, analysis.field.one))
 
 
-def _verdict(equation: Equation, analysis: Analysis) -> Verdict:
-    name = equation.variable.name
+def _conclusion(equation: Equation, analysis: Analysis) -> Conclusion:
     if equation.curve == "minimizer" and optional(lambda: _is_our_minimizer(equation.formula, analysis)):
-        return Verdict(True, "The formula is the minimizer for every eta in (0, 1).")
+        return FormulaFits(equation.curve, equation.variable, equation.formula)
     try:
         claim = _claimed(equation, analysis)
     except NotReal as fault:
         at = min(stretches(fault.region), key=lambda part: part.is_point).sample
-        return Verdict(False, f"At {name} = {comparisons.number(at)} the formula has no real value.", {name: at})
+        return FormulaWrongAt(equation.curve, equation.variable, at)
     for point in _FRIENDLY:
         if (refuted := optional(lambda: _refutation(equation, claim, analysis.number(point)))) is not None:  # noqa: B023
             return refuted
     if (flaw := _flaw(equation, claim)) is None:
-        return Verdict(True, _proved(equation, claim))
+        is_only_one = equation.curve != "minimizer" or ambiguity(analysis) is None
+        return FormulaFits(equation.curve, equation.variable, equation.formula, _holes(claim), is_only_one)
     for point in [flaw.low] if flaw.is_point else samples(flaw.low, flaw.high, analysis.field):
         if (refuted := optional(lambda: _refutation(equation, claim, analysis.field.number(point)))) is not None:  # noqa: B023
             return refuted
@@ -155,80 +159,49 @@ def _with_one_radical(formula: sp.Expr) -> sp.Expr | None:
     return None
 
 
-def _holes(claim: Claimed) -> list[str]:
+def _holes(claim: Claimed) -> tuple[sp.Expr, ...]:
     neighbours = zip(claim.cells, claim.cells[1:], strict=False)
-    return [comparisons.number(expression(a.high)) for a, b in neighbours if not (a.is_point or b.is_point)]
+    return tuple(expression(a.high) for a, b in neighbours if not (a.is_point or b.is_point))
 
 
-def _proved(equation: Equation, claim: Claimed) -> str:
-    name, subject = equation.variable.name, _NAMES[equation.curve]
-    if equation.curve == "minimizer" and ambiguity(claim.analysis) is not None:
-        subject = "a minimizer, though not always the only one,"
-    holes = _holes(claim)
-    exception = f", except that it has no value at {name} = {', '.join(holes)}" if holes else ""
-    return f"The formula is {subject} for every {name} in (0, 1){exception}."
-
-
-def _refutation(equation: Equation, claim: Claimed, point: Form) -> Verdict | None:
-    analysis, name = claim.analysis, equation.variable.name
+def _refutation(equation: Equation, claim: Claimed, point: Form) -> Conclusion | None:
+    analysis = claim.analysis
     if (value := claim.value(point)) is None:
         return None
     at, claimed = expression(point), expression(value)
-    opening = f"At {name} = {comparisons.number(at)} the formula gives"
     if equation.curve == "minimizer":
         segment = analysis.envelope.at(point)
         if formulas.is_minimizer(segment, point, value):
             return None
         best = minimizer_set(segment, point)
         if not (best.is_FiniteSet and len(best) == 1):
-            truth = (
-                "there is no minimizer"
-                if best is sp.S.EmptySet
-                else f"the minimizers are {comparisons.where(analysis.loss.variable.name, best)}"
-            )
-            return Verdict(
-                False, f"{opening} {comparisons.number(claimed)}, but {truth}.", {name: at, "claimed": claimed}
-            )
+            return NotAMinimizer(at, claimed, analysis.loss.variable, best)
         actual = best.args[0]
     else:
         exact = psi_transform.psi_value(analysis, point) if equation.curve == "psi" else analysis.envelope.risk(point)
         if not compare(value, exact):
             return None
         actual = expression(exact)
-    one, other, distance = comparisons.two_numbers(claimed, actual)
-    reason = f"{opening} {one}, but {_NAMES[equation.curve]} is {other}{distance}."
-    return Verdict(False, reason, {name: at, "claimed": claimed, "actual": actual})
+    return FormulaWrongAt(equation.curve, equation.variable, at, claimed, actual)
 
 
-def _for_family(equation: Equation, loss: Loss) -> Verdict:
+def _for_family(equation: Equation, loss: Loss) -> Conclusion:
     def fixed(values: dict[sp.Symbol, sp.Expr]) -> tuple[Equation, Analysis]:
         return Equation(equation.curve, substitute(equation.formula, values)), Analysis(member(loss, values))
 
-    def decide(values: dict[sp.Symbol, sp.Expr]) -> bool:
-        try:
+    def decide(values: dict[sp.Symbol, sp.Expr]) -> Conclusion:
+        with suppress(InputError):
             special, analysis = fixed(values)
-            return _flaw(special, _claimed(special, analysis)) is None
-        except InputError:
-            return False
+            if _flaw(special, claim := _claimed(special, analysis)) is None:
+                return FormulaFits(special.curve, special.variable, special.formula, _holes(claim))
+        return FormulaMisfits()
 
     cases = split_ranges(loss.parameters, decide)
-    right, wrong, unknown = ([case for case in cases if case.result is value] for value in (True, False, None))
-    sets = (union_of(right), union_of(wrong)) if len(loss.parameters) == 1 else (None, None)
-    groups = (("right", right), ("wrong", wrong), ("not decided", unknown))
-    reason = (
-        f"The formula is {', and '.join(f'{word} for {comparisons.extent(group)}' for word, group in groups if group)}"
-    )
-    reason += f" ({unknown[0].reason})." if unknown else "."
-    if not wrong:
-        return Verdict(None if unknown else True, reason, None, (), *sets)
-    box = min(wrong, key=lambda case: any(part.is_point for part in case.box.values())).box
+    if not (wrong := [case.box for case in cases if case.result == FormulaMisfits()]):
+        return by_cases(cases)
+    box = min(wrong, key=lambda box: any(part.is_point for part in box.values()))
     values = {symbol: part.sample for symbol, part in box.items()}
-    witness: dict[str, Any] = {"parameters": {symbol.name: value for symbol, value in values.items()}}
-    try:
-        example = optional(lambda: _verdict(*fixed(values)))
-    except InputError:
-        return Verdict(False, f"{reason} With {comparisons.setting(values)} it has no value.", witness, (), *sets)
-    if example is not None:
-        reason = f"{reason} With {comparisons.setting(values)}: {comparisons.continued(example.reason)}"
-        witness = {**(example.witness or {}), **witness}
-    return Verdict(False, reason, witness, (), *sets)
+    example: Conclusion = FormulaMisfits()
+    with suppress(InputError, Undecided), time_share():
+        example = _conclusion(*fixed(values))
+    return by_cases(cases, fixing(values, example))

@@ -22,7 +22,7 @@ from symcal.reals.case_split import stretches
 from symcal.reals.pieces import bound
 from symcal.report.comparison.identities import Condition, Region, cancelled, regions
 from symcal.report.comparison.result import Comparison
-from symcal.wording import comparisons
+from symcal.wording import relations
 
 _POINTS = 14
 _BITS = 128
@@ -131,13 +131,8 @@ class VectorMatching:
             if _near_zero(value.rough[0] - value.rough[1]) or not sign_of(value.first - value.second):
                 continue
             first, second = _tidy(value.first), _tidy(value.second)
-            one, other, distance = comparisons.two_numbers(first, second)
-            letter, point = self.variables[0].name[0], ", ".join(map(comparisons.number, value.point))
-            opening = f"With {comparisons.setting(self.setting)}, for" if self.setting else "For"
-            reason = (
-                f"{opening} the label {value.label + 1} at {letter} = ({point}), "
-                f"the first is {one} and the second is {other}{distance}."
-            )
+            label, vector = f"the label {value.label + 1}", sp.Symbol(self.variables[0].name[0])
+            reason = relations.different_values(label, vector, tuple(value.point), first, second)
             witness = {
                 "label": sp.Integer(value.label + 1),
                 "prediction": value.point,
@@ -146,7 +141,7 @@ class VectorMatching:
             }
             if self.setting:
                 witness["parameters"] = {symbol.name: number for symbol, number in self.setting.items()}
-            return Comparison("different", reason, witness=witness)
+            return Comparison("different", relations.with_values(self.setting, reason), witness=witness)
         return None
 
     def _scales(self) -> Iterator[sp.Expr]:
@@ -193,11 +188,10 @@ class VectorMatching:
         count = len(self.variables)
         offsets = tuple(offsets) * (count // len(offsets))
         if scale == 1 and all(_same(offset, sp.S.Zero) for offset in offsets):
-            reason = f"With {count} classes, they have the same value for every label and prediction."
+            reason = relations.with_classes(count, relations.SAME_VALUES)
             return Comparison("equal", reason, scale, (sp.S.Zero,) * count)
-        sentence = comparisons.continued(comparisons.affine(scale, offsets, f"the labels 1 to {count}"))
-        found = Comparison("equivalent", f"With {count} classes, {sentence}, so they have the same minimizers.")
-        return replace(found, scale=scale, offsets=offsets)
+        reason = relations.equivalent(scale, offsets, f"the labels 1 to {count}")
+        return Comparison("equivalent", relations.with_classes(count, reason), scale, offsets)
 
 
 def _generic(parameter: Parameter) -> sp.Expr:
