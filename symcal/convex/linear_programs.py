@@ -1,7 +1,9 @@
-"""Linear algebra that can be trusted. HiGHS suggests a solution in floats, and exact or ball arithmetic checks it."""
+"""Linear systems. Rational ones are solved exactly; for others, floats suggest and ball arithmetic checks."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import sympy as sp
@@ -9,6 +11,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from symcal.convex.ball_gradient import BITS, ball
 from symcal.reals import sign_of
+from symcal.reals.algebra.forms import as_fmpq
 from symcal.reals.enclosures.precision import working_precision
 from symcal.runtime.deadline import check_time
 
@@ -29,21 +32,57 @@ def suggest(cost: Sequence[float], rows: Any, right: Sequence[float]) -> list[fl
 
 
 def nonnegative_solution(columns: Sequence[Sequence[fmpq]], right: Sequence[fmpq]) -> dict[int, fmpq] | None:
-    """Weights >= 0 with which the columns add up to `right` exactly. None means only that none were found."""
-    rows = [[float(column[row]) for column in columns] for row in range(len(right))]
-    guess = suggest([1.0] * len(columns), rows, [float(entry) for entry in right])
-    if guess is None:
-        return None
-    support = [place for place, weight in enumerate(guess) if weight > 0]
-    system = [[*(columns[place][row] for place in support), right[row]] for row in range(len(right))]
-    reduced, rank = fmpq_mat(system).rref()
-    weights = {}
-    for row in reduced.tolist()[:rank]:
-        pivot = next(place for place, entry in enumerate(row) if entry != 0)
-        if pivot == len(support) or row[-1] < 0:
+    """Weights >= 0 with which the columns add up to `right` exactly. None only if there are none.
+
+    It is the first phase of Dantzig's simplex method, in rationals, with Bland's rule against cycling.
+    """
+    if not any(right):
+        return {}
+    rows = [[*(column[k] for column in columns), target] for k, target in enumerate(right)]
+    rows = [row if row[-1] >= 0 else [-entry for entry in row] for row in rows]
+    last, width = len(rows), len(columns)
+    basis = [-1 - k for k in range(last)]
+    for place in range(width):
+        if len(used := [k for k in range(last) if rows[k][place]]) == 1 and rows[used[0]][place] == 1:
+            basis[used[0]] = place
+    # The last row is the sum of those that have no column in the basis yet, and ends in what they still lack.
+    lacking = [row for row, place in zip(rows, basis, strict=True) if place < 0]
+    table = fmpq_mat([*rows, [sum(row[place] for row in lacking) for place in range(width + 1)]])
+    while table[last, width] != 0:
+        check_time()
+        if (entering := next((place for place in range(width) if table[last, place] > 0), None)) is None:
             return None
-        weights[support[pivot]] = row[-1]
-    return weights
+        column = [table[k, entering] for k in range(last + 1)]
+        leaving = min((table[k, width] / column[k], basis[k], k) for k in range(last) if column[k] > 0)[-1]
+        pivot_row = fmpq_mat([[table[leaving, place] for place in range(width + 1)]]) / column[leaving]
+        column[leaving] -= 1
+        table -= fmpq_mat([[entry] for entry in column]) * pivot_row
+        basis[leaving] = entering
+    return {place: table[k, width] for k, place in enumerate(basis) if place >= 0 and table[k, width] != 0}
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """`constant + sum(coefficient*unknown)` is positive, or if not `strict`, not negative."""
+
+    terms: Mapping[Hashable, Fraction]
+    constant: Fraction
+    strict: bool
+
+
+def solution(rows: Sequence[Inequality]) -> dict[Hashable, Fraction] | None:
+    """None only if there is none."""
+    unknowns = sorted({key for row in rows for key in row.terms}, key=str)
+    # Scaled by a unit of 1 or more, each strict inequality holds with a margin of 1. The unit is 1 plus a weight.
+    columns = [[sign * as_fmpq(row.terms.get(key, 0)) for row in rows] for key in unknowns for sign in (1, -1)]
+    slacks = [[fmpq(-int(row == place)) for row in range(len(rows))] for place in range(len(rows))]
+    constants = [as_fmpq(row.constant) for row in rows]
+    margins = [int(row.strict) - constant for row, constant in zip(rows, constants, strict=True)]
+    if (weights := nonnegative_solution([*columns, constants, *slacks], margins)) is None:
+        return None
+    unit = 1 + weights.get(len(columns), fmpq(0))
+    values = ((weights.get(k, 0) - weights.get(k + 1, 0)) / unit for k in range(0, len(columns), 2))
+    return {key: Fraction(int(value.p), int(value.q)) for key, value in zip(unknowns, values, strict=True)}
 
 
 def inner_solution(rows: Sequence[Sequence[float]], right: Sequence[float]) -> list[float] | None:

@@ -11,7 +11,7 @@ from fractions import Fraction
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symcal.convex.fourier_motzkin import Inequality, inequality, solution
+from symcal.convex.linear_programs import Inequality, solution
 from symcal.multiclass.forms.scalar_hypotheses import branch, first_kink
 from symcal.runtime.deadline import check_time
 
@@ -55,7 +55,7 @@ def _linear(condition: Condition) -> Inequality:
         coefficient, rest = term.as_coeff_Mul(rational=True)
         terms[rest] = terms.get(rest, 0) + Fraction(coefficient.p, coefficient.q)
     constant = terms.pop(sp.S.One, Fraction(0))
-    return inequality(terms, constant, condition.strict)
+    return Inequality(terms, constant, condition.strict)
 
 
 def regions(whole: Region) -> Iterator[Region]:

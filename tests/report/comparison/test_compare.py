@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import symcal
-from symcal.convex.fourier_motzkin import inequality, solution
+from symcal.convex.linear_programs import Inequality, solution
 from symcal.multiclass.forms.expansion import expand
 
 SOFTMAX = "log(sum(exp(s[k]) for k in classes)) - s[y]"
@@ -144,7 +144,7 @@ def test_inequalities_against_a_grid(rows):
     def holds(u, v):
         return all(a * u + b * v + c > 0 if strict else a * u + b * v + c >= 0 for a, b, c, strict in rows)
 
-    point = solution([inequality({"u": a, "v": b}, c, strict) for a, b, c, strict in rows])
+    point = solution([Inequality({"u": a, "v": b}, c, strict) for a, b, c, strict in rows])
     if point is None:
         assert not any(holds(Fraction(u, 4), Fraction(v, 4)) for u, v in itertools.product(range(-12, 13), repeat=2))
     else:
