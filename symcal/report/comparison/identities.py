@@ -43,8 +43,8 @@ class Region:
         return solution([_linear(condition) for condition in self.conditions])
 
     def sample(self) -> tuple[sp.Expr, ...]:
-        """It lies in the region if all of the conditions are linear."""
-        found = self.solved() or {}
+        """It lies in the region if all of the conditions are linear, and off its edge if it can."""
+        found = solution([_linear(Condition(each.test, True)) for each in self.conditions]) or self.solved() or {}
         symbols = set().union(*(entry.free_symbols for entry in self.point))
         return tuple(entry.xreplace({s: sp.Rational(found.get(s, 0)) for s in symbols}) for entry in self.point)
 
