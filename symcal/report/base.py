@@ -6,16 +6,21 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from symcal.errors import InputError, Undecided
 from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss, with_values
 from symcal.model.verdict import Verdict
 from symcal.report import serialize
+from symcal.report.self_check import SelfCheck
 from symcal.runtime.deadline import time_limit
+from symcal.runtime.memo import recall
+from symcal.wording.verdicts import not_decided, verdict
 
 if TYPE_CHECKING:
-    from symcal.model.vector_loss import VectorLoss
+    import sympy as sp
 
 SCHEMA = 1
 
@@ -37,12 +42,18 @@ class finding(Generic[Value]):
     def __get__(self, report: Report, owner: type | None = None) -> Value:
         if report is None:
             return self
-        value: Value = report._once(self.name, lambda: self.compute(report))
+        value: Value = report._once(self.name, lambda: self._find(report))
         return value
+
+    def _find(self, report: Report) -> Value:
+        return self.compute(report)
 
 
 class verdict_finding(finding[Verdict]):
-    """A finding whose Undecided becomes an undecided Verdict."""
+    """A finding that has passed the self-check, and whose Undecided becomes an undecided Verdict."""
+
+    def _find(self, report: Report) -> Verdict:
+        return report._self_check.passed(self.name, self.compute(report))
 
     def __get__(self, report: Report, owner: type | None = None) -> Verdict:
         try:
@@ -52,7 +63,7 @@ class verdict_finding(finding[Verdict]):
 
 
 def undecided(failure: Undecided) -> Verdict:
-    return Verdict(None, f"Not decided: {str(failure).rstrip('.')}.")
+    return verdict(not_decided(failure))
 
 
 class Report:
@@ -80,16 +91,29 @@ class Report:
                 raise Undecided("the formula is nested too deeply to analyse") from None
 
     def _once(self, name: str, compute: Callable[[], Any]) -> Any:
+        def find() -> Any:
+            with self._working():
+                return compute()
+
         with self._lock:
-            if name not in self._found:
-                try:
-                    with self._working():
-                        self._found[name] = compute()
-                except Undecided as failure:
-                    self._found[name] = failure.with_traceback(None)
-            if isinstance(found := self._found[name], Undecided):
-                raise type(found)(*found.args)
-            return found
+            return recall(self._found, name, find, failures=(Undecided,))
+
+    @property
+    def _self_check(self) -> SelfCheck:
+        return recall(self._found, "self check", lambda: SelfCheck(self, self._member))
+
+    def _member(self, values: dict[sp.Symbol, sp.Expr], classes: int | str) -> Report:
+        """The report with values for all parameters, or for one number of classes."""
+        if isinstance(self.loss, VectorLoss):
+            return type(self)(with_values(self.loss, values), classes=classes, timeout=self._timeout)
+        if values:
+            from symcal.reading.members import member
+            from symcal.report.analyze import BinaryReport
+
+            return BinaryReport(member(self.loss, values), classes=classes, timeout=self._timeout)
+        twin = copy(self)  # It shares the envelope, which does not depend on K.
+        twin.classes, twin._found = classes, {}
+        return twin
 
     def _applicable(self, names: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         """Each of these findings that applies, or its Undecided."""
@@ -102,8 +126,7 @@ class Report:
                 continue
 
     def _verdicts(self) -> dict[str, Verdict]:
-        found = self._applicable(self._claims)
-        return {name: undecided(value) if isinstance(value, Undecided) else value for name, value in found}
+        return dict(self._applicable(self._claims))
 
     def to_dict(self) -> dict[str, Any]:
         """What `symcal check --json` prints. A number that is not decided is left out of "values"."""
@@ -113,7 +136,7 @@ class Report:
             "schema": SCHEMA,
             "loss": serialize.loss(self.loss),
             "classes": self.classes,
-            "verdicts": {name: serialize.verdict(verdict) for name, verdict in self._verdicts().items()},
+            "verdicts": {name: serialize.verdict(found) for name, found in self._verdicts().items()},
             "formulas": {name: serialize.value(getattr(curve, "formula", None)) for name, curve in curves},
             "values": {name: serialize.value(value) for name, value in numbers if not isinstance(value, Undecided)},
         }

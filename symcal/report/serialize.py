@@ -41,8 +41,10 @@ class _Printer(_LongPrinter):
 
 
 def value(item: Any) -> Any:
-    if item is None or isinstance(item, bool | str):
+    if item is None or isinstance(item, bool):
         return item
+    if isinstance(item, str):
+        return str(item)
     if isinstance(item, Mapping):
         return {str(key): value(entry) for key, entry in item.items()}
     if isinstance(item, tuple | list | sp.Tuple):
@@ -60,7 +62,7 @@ def text(item: Any) -> str:
 
 
 def verdict(found: Verdict) -> dict[str, Any]:
-    fields = {"holds": found.holds, "reason": found.reason, "witness": value(found.witness)}
+    fields = {"holds": found.holds, "reason": str(found.reason), "witness": value(found.witness)}
     if found.holds_on is not None:
         fields |= {"holds_on": value(found.holds_on), "fails_on": value(found.fails_on)}
     return fields
@@ -75,4 +77,4 @@ def loss(read: Any) -> dict[str, Any]:
     else:
         fields |= {"sum_to_zero": read.sum_to_zero}
     parameters = {parameter.symbol.name: value(parameter.range) for parameter in read.parameters}
-    return fields | {"parameters": parameters, "notes": list(read.notes)}
+    return fields | {"parameters": parameters, "notes": value(read.notes)}

@@ -1,0 +1,115 @@
+"""Which checks a verdict gets: its witness, probes of a proof, and members of its stretches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import sympy as sp
+
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import K
+from symcal.model.verdict import Verdict
+from symcal.report.self_check import binary_probes, binary_witnesses
+from symcal.report.self_check.conflict import Conflict, checking, conflict
+from symcal.report.self_check.costs import BinaryCosts
+from symcal.report.self_check.evaluation import number
+from symcal.report.self_check.members import Member, members
+from symcal.report.workbench import Workbench
+from symcal.runtime.deadline import overtime, time_share
+from symcal.runtime.memo import recall
+from symcal.wording.reason import joined, say
+
+# Of the time that a finding has left, for each check that asks the engine.
+SHARE = 0.1
+
+_ABOUT_CLASSES = ("ovr_consistent",)
+
+
+class SelfCheck:
+    """Of the verdicts of one report. `member` gives the report at values of the parameters and a number of classes."""
+
+    def __init__(self, report: Any, member: Callable[[dict[sp.Symbol, sp.Expr], int | str], Any]) -> None:
+        self.report, self._new_member = report, member
+        self._costs: dict[Any, Any] = {}
+        self._members: dict[Any, Any] = {}
+
+    def passed(self, claim: str, verdict: Verdict) -> Verdict:
+        """The verdict itself, unless this raises Conflict."""
+        report, witness = self.report, verdict.witness or {}
+        if verdict.holds is False and _shows_something(witness):
+            with checking(overtime()):
+                self._checks()[0][claim](self.costs(witness), witness)
+        if report.loss.parameters or (isinstance(report.classes, str) and self._depends_on_classes(claim)):
+            for member in self.members(verdict):
+                # The engine has decided the member that gave the witness.
+                if member.holds or not (_shows_something(witness) and _is_named_in(member, witness)):
+                    with checking(time_share(SHARE)):
+                        self._compare(claim, member)
+        elif verdict.holds:
+            with checking(time_share(SHARE)):
+                self._probe(claim)
+        return verdict
+
+    def members(self, verdict: Verdict) -> list[Member]:
+        with checking(time_share(SHARE)):
+            return members(verdict, self.report.loss.parameters)
+        return []
+
+    def report_on(self, member: Member) -> Any:
+        values = dict(member.values)
+        classes = int(values.pop(K)) if K in values else self.report.classes
+        return recall(self._members, member.values, lambda: self._new_member(values, classes))
+
+    def costs(self, witness: Mapping[str, Any]) -> Any:
+        """Of the loss as it was read, at the parameters and the number of classes that a witness names."""
+        loss, named = self.report.loss, witness.get("parameters", {})
+        classes = None if isinstance(loss, Loss) else int(witness.get("classes", self.report.classes))
+
+        def build() -> Any:
+            values = {each.symbol: number(named[each.symbol.name]) for each in loss.parameters}
+            if classes is None:
+                return BinaryCosts(loss, values)
+            from symcal.report.self_check.multiclass import VectorCosts
+
+            return VectorCosts(loss, values, classes)
+
+        return recall(self._costs, (classes, *named.items()), build)
+
+    def _checks(self) -> tuple[Mapping[str, Callable[..., None]], Mapping[str, Callable[..., None]]]:
+        """By claim: those of a witness, and those of a proof."""
+        if isinstance(self.report.loss, Loss):
+            return binary_witnesses.WITNESS_CHECKS, binary_probes.PROBES
+        from symcal.report.self_check import multiclass
+
+        return multiclass.WITNESS_CHECKS, multiclass.PROBES
+
+    def _depends_on_classes(self, claim: str) -> bool:
+        return claim in _ABOUT_CLASSES or not isinstance(self.report.loss, Loss)
+
+    def _probe(self, claim: str) -> None:
+        self._checks()[1][claim](self.costs({}), self.report)
+
+    def _compare(self, claim: str, member: Member) -> None:
+        """The member's verdict goes through its own check."""
+        report = self.report_on(member)
+        holds = getattr(report, claim).holds
+        if isinstance(failure := Workbench(report).known(claim), Conflict):
+            raise Conflict(*failure.args)
+        if holds is (not member.holds):
+            setting = joined(", ", (say("${name} = {value}$", name=name, value=value) for name, value in member.values))
+            raise conflict("the answer for {setting} alone is the opposite", setting=setting)
+        if holds is None and member.holds and isinstance(report.classes, int):
+            SelfCheck(report, self._new_member)._probe(claim)
+
+
+def _shows_something(witness: Mapping[str, Any]) -> bool:
+    """If time ran out, a witness may only name a member."""
+    return bool(witness.keys() - {"parameters", "classes"})
+
+
+def _is_named_in(member: Member, witness: Mapping[str, Any]) -> bool:
+    named = witness.get("parameters", {})
+    return all(
+        value == (witness.get("classes") if symbol == K else named.get(symbol.name)) for symbol, value in member.values
+    )
