@@ -14,7 +14,7 @@ from symcal.wording.plain_text import plain
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """`negative_label` is 0 or -1."""
+    """`negative_label` is 0 or -1. `every_count` is set by `classes="K"`."""
 
     prediction: Prediction | None = None
     scores: tuple[sp.Expr, sp.Expr] | None = None
@@ -23,6 +23,7 @@ class ReadOptions:
     reward: bool = False
     gradient: bool = False
     classes: int | None = None
+    every_count: bool = False
     sum_to_zero: bool = False
 
 

@@ -10,6 +10,7 @@ import sympy as sp
 from symcal.errors import InputError, Undecided, UnknownParameter
 from symcal.model.loss import Parameter
 from symcal.reading.meaning.evaluation import condition, constant, substitute
+from symcal.reading.notes import renamed
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.statement import read_formula
 from symcal.reading.syntax.tokens import FILLER, in_ascii
@@ -95,9 +96,9 @@ def range_of(name: str, formula: Node, values: Mapping[str, sp.Expr] | None = No
         {cut for relation in holds.atoms(sp.Rel) for cut in _cuts(relation, symbol)}, key=cmp_to_key(_compare)
     )
     ends = [-sp.oo, *cuts, sp.oo]
-    parts = [sp.FiniteSet(cut) for cut in cuts if _holds_at(holds, symbol, cut)]
+    parts = [sp.FiniteSet(cut) for cut in cuts if holds_at(holds, {symbol: cut})]
     for low, high in zip(ends, ends[1:], strict=False):
-        if _holds_at(holds, symbol, inside(low, high)):
+        if holds_at(holds, {symbol: inside(low, high)}):
             parts.append(sp.Interval.open(low, high))
     return _checked_range(name, sp.Union(*parts))
 
@@ -142,11 +143,11 @@ def _cuts(relation: sp.Rel, symbol: sp.Symbol) -> list[sp.Expr]:
     raise InputError(f"the range of {symbol} must compare {symbol} with numbers, not {plain(relation)}")
 
 
-def _holds_at(holds: sp.Basic, symbol: sp.Symbol, value: sp.Expr) -> bool:
+def holds_at(holds: sp.Basic, values: Mapping[sp.Symbol, sp.Expr]) -> bool:
     if holds.is_Relational:
-        left, right = (substitute(side, {symbol: value}) for side in holds.args)
+        left, right = (substitute(side, values) for side in holds.args)
         return bool(holds.func(_compare(left, right), 0))
-    return bool(holds.func(*(_holds_at(part, symbol, value) for part in holds.args)) if holds.args else holds)
+    return bool(holds.func(*(holds_at(part, values) for part in holds.args)) if holds.args else holds)
 
 
 def _checked_range(name: str, values: sp.Set) -> sp.Expr | sp.Set:
@@ -170,11 +171,13 @@ def bind(given: Mapping[str, sp.Expr | sp.Set], reserved: Collection[str]) -> Bi
         if not isinstance(value, sp.Set):
             values[name] = value
             continue
+        if name.endswith("_y"):
+            raise InputError(f"{name} depends on the label, so one range cannot stand for it; give each class its own")
         fresh = name
         while fresh in reserved or (fresh != name and fresh in given):
             fresh += "_0" if fresh == name else "0"
         if fresh != name:
-            notes.append(f"The parameter {name} is written {fresh}, since {name} has another meaning here.")
+            notes.append(renamed(name, fresh))
         values[name] = sp.Symbol(fresh, real=True)
         free.append(Parameter(values[name], value))
     return Bindings(values, tuple(free), tuple(notes))

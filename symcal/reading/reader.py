@@ -11,6 +11,7 @@ from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
 from symcal.reading.meaning.binary_loss import binary_loss
 from symcal.reading.meaning.evaluation import evaluate
+from symcal.reading.meaning.kind import is_multiclass
 from symcal.reading.options import (
     ReadOptions,
     checked_classes,
@@ -20,7 +21,14 @@ from symcal.reading.options import (
     checked_scores,
 )
 from symcal.reading.parameters import parameter_name
-from symcal.reading.stated import Stated, is_function, is_multiclass, negative_half, stated, traced
+from symcal.reading.stated import (
+    Stated,
+    is_function,
+    negative_half,
+    stated,
+    traced,
+    with_series_written_out,
+)
 from symcal.reading.syntax.statement import read_statement
 
 
@@ -76,6 +84,7 @@ def read(
         reward=bool(reward),
         gradient=bool(gradient),
         classes=checked_classes(classes),
+        every_count=classes == "K",
         sum_to_zero=bool(sum_to_zero),
     )
     if isinstance(source, Loss | VectorLoss) and neg is None and _changes_nothing(options, source):
@@ -91,11 +100,11 @@ def read(
             ).statement.formula.names
             own = checked_params({key: value for key, value in params.items() if parameter_name(key) in names})
             options = replace(options, params={**options.params, **own})
-        return stated(side, options, macros or "")
+        return with_series_written_out(stated(side, options, macros or ""))
 
     try:
         first = state(source, options)
-        if not is_multiclass(first.statement):
+        if not is_multiclass(first.statement, first.options):
             loss: Loss | VectorLoss = _binary(first, None if neg is None else state(neg, first.options))
         elif neg is None:
             from symcal.reading.meaning.multiclass_loss import vector_loss
@@ -138,7 +147,8 @@ def _changes_nothing(options: ReadOptions, loss: Loss | VectorLoss) -> bool:
 def _binary(source: Stated, neg: Stated | None) -> Loss:
     if neg is None:
         return replace(binary_loss(source.statement, None, source.options), name=source.name)
-    if is_multiclass(neg.statement):
+    if is_multiclass(neg.statement, neg.options):
         raise InputError("neg must be a binary loss, not a multiclass one")
     positive = replace(source.statement, neg=None) if source.is_whole else source.statement
-    return binary_loss(positive, negative_half(neg.statement) if neg.is_whole else neg.statement, neg.options)
+    has_halves = neg.is_whole or neg.statement.neg is not None
+    return binary_loss(positive, negative_half(neg.statement) if has_halves else neg.statement, neg.options)

@@ -12,14 +12,14 @@ from symcal.errors import InputError
 from symcal.model import catalog
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
-from symcal.reading import size_limits
+from symcal.reading import notes, size_limits
 from symcal.reading.meaning.evaluation import mirrored, substitute
+from symcal.reading.meaning.roles import fixed_values
 from symcal.reading.options import ReadOptions, checked_params, checked_prediction
 from symcal.reading.parameters import check_all_used
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.statement import StatedText, read_statement
-from symcal.reading.syntax.tree import ONE, Node, name
-from symcal.reading.syntax.vocabulary import LABELS
+from symcal.reading.syntax.tree import ONE, OVER, name
 from symcal.symbolic.symbols import exact
 
 _LOOKS_LIKE_NAME = re.compile(r"(?=.*[^\W\d_]{3})[^\W\d_]{2}[^\W_]*(?:[-_ ]+(?:[^\W\d_]{2}[^\W_]*|\d+))*")
@@ -111,13 +111,13 @@ def _from_catalog(entry: catalog.CatalogEntry, options: ReadOptions) -> Stated:
     defaults = checked_params(entry.defaults)
     head = () if entry.kind == "multiclass" else ("q",) if entry.kind == "rule" else ("t",)
     check_all_used(options.params.keys() & {"t", "q", "s", "p", "y"}, defaults)
-    kept = [f"{key} = {value}" for key, value in entry.defaults.items() if key not in options.params]
+    kept = {key: value for key, value in defaults.items() if key not in options.params}
     statement = StatedText(
         read_statement(entry.formula, defaults).formula,
         read_statement(entry.neg, defaults).formula if entry.neg else None,
         head=head,
         values={key: from_sympy(value) for key, value in defaults.items()},
-        notes=(f"Default parameters: {', '.join(kept)}.",) if kept else (),
+        notes=(notes.defaults(kept),) if kept else (),
     )
     sum_to_zero = options.sum_to_zero or entry.sum_to_zero
     options = replace(options, prediction=checked_prediction(entry.prediction), sum_to_zero=sum_to_zero)
@@ -141,22 +141,12 @@ def _from_loss(loss: Loss | VectorLoss, options: ReadOptions) -> Stated:
     return Stated(statement, replace(options, scores=options.scores or (loss.low, loss.high)), loss.name, is_whole=True)
 
 
-def is_multiclass(statement: StatedText) -> bool:
-    nodes = list(statement.formula.walk())
-    if any(node.op in ("at", "entry") or node.op.endswith("_over") or _is_vector_norm(node) for node in nodes):
-        return True
-    has_complement = any(node.op == "add" and node.names and node.names <= LABELS for node in nodes)
-    return not has_complement and any(map(_sums_one_hot, nodes))
+def with_series_written_out(source: Stated) -> Stated:
+    statement = source.statement
+    if not any(node.op in OVER for part in (statement.formula, statement.neg or ONE) for node in part.walk()):
+        return source
+    from symcal.reading.meaning.series import written_out
 
-
-def _sums_one_hot(node: Node) -> bool:
-    """In `sum(y*log(p))` the label is a one-hot vector: a binary label would leave the negative class with no loss."""
-    if node.op != "sum" or node.args[0].op != "mul":
-        return False
-    labels = [part for part in node.args[0].walk() if part.op == "name" and part.value in LABELS]
-    is_factor = len(labels) == 1 and any(factor is labels[0] for factor in node.args[0].args)
-    return is_factor and any(part.op == "log" for part in node.walk())
-
-
-def _is_vector_norm(node: Node) -> bool:
-    return node.op == "norm" and any(part.op == "one_hot" for part in node.walk())
+    fixed = fixed_values(statement, source.options.params)
+    formula, neg = written_out(statement.formula, fixed), statement.neg and written_out(statement.neg, fixed)
+    return replace(source, statement=replace(statement, formula=formula, neg=neg))

@@ -13,6 +13,7 @@ from symcal import InputError, read, t
 from symcal.reading.loss_text import loss_text
 from symcal.reading.meaning.evaluation import substitute
 from tests.reading.compare import key
+from tests.reading.search import attempt
 from tests.reading.test_multiclass import SAME
 from tests.reading.test_spellings import SPELLINGS
 
@@ -60,6 +61,12 @@ def test_damaged_formulas(text, data):
         start = data.draw(st.integers(0, len(text)))
         text = text[:start] + data.draw(st.sampled_from(["", *PIECES])) + text[start + data.draw(st.integers(0, 4)) :]
     reads_back_or_is_refused(text)
+
+
+def test_random_spellings_and_clauses_keep_their_value():
+    outcomes = [attempt(seed) for seed in range(60)]
+    assert [shown for outcome, shown in outcomes if outcome == "wrong"] == []
+    assert sum(outcome == "right" for outcome, _ in outcomes) >= 55
 
 
 # Few brackets, so that Python's own precedence is the oracle.

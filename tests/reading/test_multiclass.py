@@ -48,6 +48,29 @@ SAME = {
     "sum((2*(k == y) - 1 - s[k])^2 for k in classes)": [r"\sum_k (y_k - s_k)^2, y_k \in \{-1, 1\}"],
     "exp(-sum((k == y)*s[k] for k in classes))": [r"\exp(-\sum_k y_k s_k)"],
     "sum(p[k]**2 for k in classes) - 2*p[y]": [r"\sum_k p^2_k - 2p_y"],
+    "sum(sum(max(0, s[j] - s[k]) for j) for k) - s[y]": [
+        "h(x) = sum(max(0, s[k] - x) for k in classes); sum(h(s[k]) for k in classes) - s[y]",
+    ],
+    "sum(s[j]*exp(s[j])/sum(exp(s[l]) for l) for j)": ["sum(softmax(s)[j]*s[j] for j)"],
+    "sum(j*s[j] for j)": ["sum(K*s[K] for K in classes)"],
+    "-log(exp(s[y]/(1 + (y == 2)))/sum(exp(s[j]/(1 + (y == 2))) for j))": ["-log(softmax(s/(1 + (y == 2)))[y])"],
+    "-(1 + (y == 1))*log(p[y]) + p[2]": [
+        r"-(1 + \mathbb{1}[y = 0]) \log p_y + p_1, y \in \{0, \dots, K-1\}",
+        r"-(1 + \mathbb{1}[y = 1]) \log p_y + p_2, y \in [K], \sum_k p_k = 1",
+    ],
+    "sum((k - 1)*s[k] for k) - s[y]": ["sum(k*s[k] for k in range(K)) - s[y]"],
+    "sum(s[k] for k >= y)": [r"\sum_{k=y}^K s_k", "sum(s[k] for k in range(y, K)), y in range(K)"],
+    "sum(exp(-(3*(k == y)/2 - 1/2)*s[k]) for k)": [r"\sum_k e^{-y_k s_k}, y_k \in \{1, -1/2\}"],
+    "-sum((k == y)*log(p[k]) for k)": ["-sum(y_true[k]*log(y_pred[k]) for k in classes)"],
+    "-log(p[y]), K = 4": ["-log(p[y]), y in {1, ..., 4}", "-log(p[y]), y in {0, 1, 2, 3}", "-log(p[y]), p in R^4"],
+    "sum(s[k] for k) + sum(s[k]^2 for k <= 2), K = 4": [r"\sum_{k=1}^K s_k + \sum_{k=1}^2 s_k^2, K = 4"],
+    "s[1]^2 + s[3]^2 - s[y]": ["sum(s[k]**2 for k in [1, 3]) - s[y]"],
+    "exp(s[1])/sum(exp(s)) - s[y]": ["p = softmax(s); p[1] - s[y]"],
+    "p[y] + p[y]^2/2 + p[y]^3/3 + p[y]^4/4": [
+        r"\sum_{i=1}^N \frac{p_y^i}{i}, N = 4",
+        r"\sum_{1 \le j < 5} \frac{p_y^j}{j}",
+        "sum(p[y]**(j + 1)/(j + 1) for j in range(4))",
+    ],
     "sum(sum(p[m] for m in classes if m <= k) for k in classes)": [r"\sum_{k=1}^K \sum_{m=1}^k p_m"],
 }
 
@@ -75,6 +98,21 @@ def test_what_the_text_states_is_kept():
     assert read("softmax", classes="K").classes is None
 
 
+@pytest.mark.parametrize("classes", [3, "K"])
+def test_one_entry_of_several_is_not_a_binary_prediction(classes):
+    text = "(p[1] - (y == 1))^2"
+    assert read(text, classes=classes).formula.atoms(Entry) == {Entry(1)}
+    assert read(text).pos == read("(q - 1)^2").pos
+
+
+def test_a_parameter_never_has_the_name_of_an_entry():
+    loss = read("-log(q[y]) + p_1*q[1]", params={"p_1": "(0, 1)"})
+    assert loss_text(loss) == "p_1_0*p[1] - log(p[y]); 0 < p_1_0 < 1"
+    for text, name in ((r"-w_y \log p_y", "w_y"), (r"\sum_k w_k p_k^2 - p_y", "w_k")):
+        with pytest.raises(InputError, match="one range cannot stand for it"):
+            read(text, params={name: "> 0"})
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -82,7 +120,34 @@ def test_what_the_text_states_is_kept():
         ("s[y] + p[y]", "use one vector"),
         ("s[0] - s[y]", "numbered from 1"),
         ("s[7] - s[y]", "only 3 classes"),
-        ("sum(k*s[k] for k in range(K)) - s[y]", "numbered from 1"),
+        (r"-\frac{1}{\pi_y} \log p_y", "p and pi both have an entry"),
+        (r"-\sum_k e_k \log p_k", "e and p both have an entry"),
+        ("w = 1 + (y == 1); -w[y]*log(p[y])", "has a subscript, but no entry"),
+        ("-log(softmax(s - y)[y])", "number of a class in one place"),
+        (r"s_y - s_{y^*}", "two candidate labels"),
+        ("-(1 + (y == 0))*log(p[y])", "no class 0"),
+        ("-log(p[y]), y in {2, ..., K}", "these values of y"),
+        ("-log(p[y]), y in {1, 3, ..., K}", "steps of 1"),
+        ("-log(p[y]), y in {1, ..., 4}, K = 5", "has 4 and 5"),
+        ("-log(p[y]), z_k > 0", "the formula has no z_k"),
+        ("-log(p[y]) + p_1*p[1], p_1 = 2", "is an entry of p"),
+        (r"\sum_k e^{-y_k s_k}, y_k \in [0, 1]", "clause on the label"),
+        (r"e^{-s_y}, \sum_{k=2}^K s_k = 0", "constraint is not read"),
+        (r"e^{-s_y}, \sum_{k=1}^2 s_k = 0", "constraint is not read"),
+        (r"e^{-s_y}, \sum_k z_k = 0", "z has a subscript"),
+        (r"\sum_{k=1}^{K+1} e^{s_k} - s_y", "past the last class"),
+        (r"\sum_{k=2} e^{s_k} - s_y", "give the upper end"),
+        (r"\sum_{j=1}^N p_y^j", "N is the number of terms"),
+        (r"\sum_{j \ge 1} p_y^j", "from a first to a last"),
+        (r"\sum_i \sum_k s_{ik} - s_y", "i runs over the classes"),
+        (r"\mathbb{E}_p[s] - s_y", "expectation runs over the examples"),
+        ("sum(s[k] for k in range(y + 1, K))", "numbered from 0"),
+        ("sum(s[k] for k if k in [1, 3])", "write a set in braces"),
+        ("-np.sum(y*np.log(p))/len(y)", "counts the examples or the classes"),
+        ("(1 - s[y - 1])^2", "subscript or a factor"),
+        ("-log(softmax(s, 2)[y])", "softmax takes"),
+        ("-F.log_softmax(s, dim=0).gather(1, y).mean()", "two different axes"),
+        ("-y*log(p[1]) - (1 - y)*log(1 - p[1])", "entry of a vector"),
         ("-(1 - p[y])^gamma", "gamma has no value"),
         (r"-\frac1n \sum_{k=1}^n y_k \log p_k", "counts the examples or the classes"),
         ("-log(s[y])", "not real"),

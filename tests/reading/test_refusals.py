@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import sympy as sp
 
 from symcal import InputError, analyze, read
 from tests.reading.compare import key
@@ -81,6 +82,31 @@ OTHERS = {
     "exp(t, 2)": "exp takes (x), but was given 2 arguments",
     "t % 2": "'%'",
     "losses.py:focal": "looks like a file",
+    **dict.fromkeys(
+        [r"\exp(f(x_i) - f(x_n))", r"\exp(f_w(x) - f_\theta(x))", r"\exp(w^Tx - \theta^Tx)", r"e^{f^{(i)} - f^{(n)}}"],
+        "two quantities",
+    ),
+    "(f.unsqueeze(0) - f.unsqueeze(1)).exp()": "two shapes",
+    r"-\frac{1}{\pi_i} \log p_i": "two candidate variables",
+    r"(\epsilon - t)^2 + \varepsilon, \epsilon = 1": "one name or two",
+    "-y*log(1 - p[0]) - (1 - y)*log(p[0])": "of the positive class or of another",
+    "exp(-y*t), y in {1, 2}": "the values of the label y",
+    "exp(-t), y in {1, 2, 3}": "the values of the label y",
+    "exp(-t)*(1 + (y == 2))": "a value that it does not take",
+    "exp(t)*(y == -1) + exp(-t)*(y == 1), y in {0, 1}": "a value that it does not take",
+    "exp(-t), K = 3": "this loss is binary",
+    "exp(-t), m = 3": "the formula has no m",
+    "exp(-m*t), m = 3, m < 1": "fails at the values",
+    r"\|y - f\|^2, f \in \mathbb{R}^K": "makes f a vector",
+    r"\|y - p\|_0": "order of a norm",
+    r"\ell^-(t) = e^t": "negative label only",
+    r"\max_{a \in [0, 1]} a (1 - t)": "whole numbers from a first to a last",
+    r"\min_{f \in [-1, 1]} (1 - yf)^2": "whole numbers from a first to a last",
+    r"\frac{1}{n + 1}\sum_{i=1}^n e^{-y_i f_i}": "size of the batch is a term",
+    r"\frac{1}{T}\sum_{i=1}^n e^{-y_i f_i}": "T stands outside the sum",
+    "(1 - int(t))^2": "rounding",
+    "exp(-x[-1])": "subscript or a factor",
+    "dL/dz = p - y": "the formula has no z",
     "1/0 + t": "divides by zero",
     "(-8)^(1/3)*t": "not real",
     "t + oo": "not finite",
@@ -120,6 +146,11 @@ def test_two_readings(text):
 @pytest.mark.parametrize(("text", "cause"), [*OTHERS.items(), *HIDDEN.items()])
 def test_the_cause_is_named(text, cause):
     assert cause in refusal(text)
+
+
+def test_an_undefined_sympy_function_is_bad_input():
+    assert refusal(sp.Function("f")(sp.Symbol("t"))) == "unknown function f"
+    assert refusal(sp.IndexedBase("s")[1]) == "unknown function Indexed"
 
 
 def test_a_part_need_only_be_real_in_its_own_branch():

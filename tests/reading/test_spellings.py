@@ -98,6 +98,8 @@ SPELLINGS = {
     BRIER: ["F.mse_loss(p, y)", r"(y - \hat y)^2, \quad y \in \{0, 1\}", r"\|y - p\|^2"],
     ZERO_ONE: ["I(t<=0)", "1{t<=0}", r"1_{t \le 0}", r"\mathbb{1}_{(-\infty,0]}(t)", "~(t>0)", "⟦t ≤ 0⟧"],
     "-log(q)/log(2)": [r"-\log p / \log 2", r"-\log_2 p", "-log(q, 2)"],
+    "(1 - q) + (1 - q)**2/2 + (1 - q)**3/3": [r"\sum_{n=1}^N \frac{(1-p)^n}{n}, N = 3"],
+    "Piecewise((1, (t > 0) & (t < 1)), (t, True))": [r"\begin{cases} 1 & t > 0 & t < 1 \\ t & \text{else} \end{cases}"],
     "log(2) + 1 - t": [r"\log 2 + 1 - t"],
     "-2*log(q)": [r"-\log p^2"],
     "log(1 + exp(-t))**2": [r"\log^2(1+e^{-t})", "log(1 + exp(-t))^2"],
@@ -138,6 +140,7 @@ def test_other_spellings(text, pos):
     ("text", "pos", "neg"),
     [
         (r"\ell_+(q) = -\log q, \quad \ell_-(q) = -2\log(1-q)", LOG, "-2*log(1 - q)"),
+        (r"\ell^+(t) = e^{-t}; \ell^-(t) = 2e^t", EXPONENTIAL, "2*exp(t)"),
         (r"\ell(0,q) = 3q^2; \ell(1,q) = (1-q)^2", BRIER, "3*q**2"),
         ("F.binary_cross_entropy_with_logits(x, y, pos_weight=3)", f"3*{LOGISTIC}", "log(1 + exp(t))"),
         (r"(y - z)^2, y \in \{0, 1\}", "(1 - t)**2", "t**2"),
@@ -182,6 +185,10 @@ def test_signed_parameters_may_be_superscripts():
     assert_reads_as(loss, "-2*log(q)", "-3*log(1 - q)")
 
 
+def test_an_integral_does_not_capture_the_prediction():
+    assert loss_text(read("Integral(z*t - 1, (t, 0, z))")) == "Integral(s*t - 1, (s, 0, t))"
+
+
 def test_a_square_keeps_the_order_that_was_typed():
     assert loss_text(read(r"\|1-z\|^2")) == "(1 - t)^2"
 
@@ -189,7 +196,7 @@ def test_a_square_keeps_the_order_that_was_typed():
 def test_a_plain_formula_loads_no_other_notation():
     script = "import symcal, sys; symcal.read('max(0, 1 - t)'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    spared = ["syntax.macros", "syntax.typesetting", "syntax.unicode", "syntax.model_outputs", "syntax.indices", "code"]
-    spared += ["meaning.labels", "meaning.multiclass_loss", "meaning.faults"]
+    spared = ["syntax.macros", "syntax.typesetting", "syntax.unicode", "syntax.model_outputs", "syntax.sums", "code"]
+    spared += ["syntax.indices", "meaning.series", "meaning.labels", "meaning.multiclass_loss", "meaning.faults"]
     assert "symcal.reading.syntax.grammar" in loaded
     assert {"numpy", "tomllib", "symcal.reals", *(f"symcal.reading.{name}" for name in spared)}.isdisjoint(loaded)

@@ -14,7 +14,7 @@ _OPERATIONS: dict[str, Callable[..., float]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
     "add": lambda *terms: sum(terms), "mul": lambda *factors: math.prod(factors), "abs": abs, "max": max, "min": min,
     "sign": lambda x: (x > 0) - (x < 0), "and": lambda *parts: all(parts), "or": lambda *parts: any(parts),
-    "not": operator.not_, "true": lambda: True,
+    "one_of": lambda x, *members: x in members, "not": operator.not_, "true": lambda: True,
 }  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from symcal.errors import InputError
+from symcal.reading.notes import BATCH_DROPPED
 from symcal.reading.syntax.tree import ONE, Node
 from symcal.reading.syntax.vocabulary import BATCH_SIZES
 
@@ -16,7 +17,7 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
     sets = ranges - {None, "?"}
     if len(sets) > 1 or (len(ranges) > 1 and not sets <= BATCH_SIZES):
         raise InputError("the sums run over different examples; give the loss of one example and its label")
-    counts = (BATCH_SIZES | sets) - set(constants)
+    counts = (sets if sets & BATCH_SIZES else BATCH_SIZES | sets) - set(constants)
     counts -= {name for node in reductions for name in node.args[0].names}
 
     def varies(node: Node) -> bool:
@@ -26,7 +27,7 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
 
     def is_count(node: Node) -> bool:
         node = node.args[0] if node.op == "abs" else node
-        return node.op == "len" or (node.op == "name" and node.value in counts)
+        return (node.op == "len" and node.value is None) or (node.op == "name" and node.value in counts)
 
     def strip(node: Node) -> tuple[Node, set[int]]:
         """Also the power of the batch size that each term grows with."""
@@ -38,12 +39,14 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
                     "a sum over the batch inside another couples the examples: this is not a per-example loss"
                 )
             return node.args[0], {int(node.op == "sum")}
-        if not any(is_count(part) for part in node.walk()) and not varies(node):
+        if not any(map(is_count, node.walk())) and not varies(node):
             return node, {0} if node is not formula else set()
         if node.op == "pow" and not varies(node) and node.args[1].op == "number" and node.args[1].value == -1:
             base, growth = strip(node.args[0])
             return base ** node.args[1], {-power for power in growth}
         if node.op == "add":
+            if any(not varies(term) and any(map(is_count, term.walk())) for term in node.args):
+                raise InputError("the size of the batch is a term of its own, so this is not a per-example loss")
             terms = [strip(term) for term in node.args]
             growths = [growth for term, (_, growth) in zip(node.args, terms, strict=True) if varies(term)]
             return Node("add", *(term for term, _ in terms)), set().union(*growths)
@@ -53,9 +56,11 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
             for _, powers in factors:
                 growth = {old + new for old in growth for new in powers or {0}}
             return Node("mul", *(factor for factor, _ in factors)), growth
-        if not any(part.op in ("sum", "mean") for part in node.walk()):
+        for part in (node, *node.args) if node.op == "mul" else (node,):
+            if not varies(part) or any(each.op in ("sum", "mean") for each in part.walk()):
+                continue
             raise InputError(
-                f"{min(node.names, default='the size of the batch')} stands outside the sum over the examples: put "
+                f"{min(part.names, default='the size of the batch')} stands outside the sum over the examples: put "
                 "brackets around all that is summed, and leave out any penalty on the weights"
             )
         is_ratio = any(part.op == "pow" and part.args[1].value == -1 and varies(part) for part in node.walk())
@@ -63,11 +68,11 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
         raise InputError(f"{what} over the batch couples the examples: this is not a per-example loss")
 
     stripped, growth = strip(formula)
-    if len(growth) > 1:
+    if not growth <= {0} and not growth <= {1}:
         raise InputError(
             "sums and means over the batch are mixed, so the loss of one example depends on the batch size"
         )
-    return _without_norms(stripped), ("The sum or mean over the examples was dropped.",)
+    return _without_norms(stripped), (BATCH_DROPPED,)
 
 
 def outside_sums(node: Node) -> frozenset[str]:
@@ -80,4 +85,6 @@ def _without_norms(node: Node) -> Node:
     """The norm of a number is its absolute value."""
     if not any(part.op == "norm" for part in node.walk()):
         return node
+    if node.op == "norm" and node.args[1].op == "number" and node.args[1].value <= 0:
+        raise InputError("the order of a norm must be positive; to count what is not zero, write (x != 0)")
     return Node("abs", _without_norms(node.args[0])) if node.op == "norm" else node.map(_without_norms)

@@ -6,6 +6,7 @@ import sympy as sp
 
 from symcal.errors import InputError
 from symcal.model.loss import Loss, Prediction
+from symcal.reading import notes
 from symcal.reading.meaning.domain import check_domain
 from symcal.reading.meaning.evaluation import Evaluated, evaluate, mirrored
 from symcal.reading.meaning.roles import Roles, assign_roles, stated_values
@@ -13,7 +14,7 @@ from symcal.reading.options import ReadOptions
 from symcal.reading.parameters import Bindings, bind, check_all_used, sample
 from symcal.reading.syntax.statement import StatedText
 from symcal.reading.syntax.tree import Node
-from symcal.reading.syntax.vocabulary import PROBABILITIES, SCORES
+from symcal.reading.syntax.vocabulary import PROBABILITIES, SCORES, numbered_vector
 from symcal.symbolic.symbols import q, t
 from symcal.wording.plain_text import plain, plain_set
 
@@ -41,16 +42,19 @@ def binary_loss(source: StatedText, neg: StatedText | None, options: ReadOptions
         if neg is not None:
             raise InputError("the loss for the negative label is given twice: in the formula and as neg")
         neg = replace(source, formula=source.neg, notes=())
-    elif source.side == "neg" and neg is None:
+    elif source.side == "neg" and neg is not None:
+        raise InputError("the loss for the negative label is given twice: in the formula and as neg")
+    elif source.side == "neg":
         raise InputError("this is the loss for the negative label only; give that for the positive label too")
-    sides = [_side(statement, options) for statement in (source, neg) if statement is not None]
+    statements = [statement for statement in (source, neg) if statement is not None]
+    sides = [_side(statement, options) for statement in statements]
     if neg is not None and sides[0].roles.label and not sides[1].roles.label:
         raise InputError(f"the formula has the label {sides[0].roles.label}, so it gives both partial losses; drop neg")
     given: dict[str, sp.Set] = {}
     for name, value in (item for side in sides for item in side.roles.parameters.items()):
         if isinstance(value, sp.Set) and given.setdefault(name, value) != value:
             raise InputError(f"the two partial losses give {name} different ranges")
-    check_all_used(options.params, {name for side in sides for name in side.formula.names})
+    check_all_used(options.params, {name for each in statements for name in each.formula.names | each.names})
     bindings = bind(given, _RESERVED)
     prediction = _prediction(sides, options)
     low, high = _interval(sides, prediction, options)
@@ -63,8 +67,9 @@ def binary_loss(source: StatedText, neg: StatedText | None, options: ReadOptions
         negative = replace(_partial_loss(sides[0], 1, -t, bindings), expression=mirrored(pos.expression, prediction))
     else:
         negative = _partial_loss(sides[-1], sides[-1].negative_label or 0, v, bindings)
-    notes = (*(note for side in sides for note in side.notes), *bindings.notes)
-    loss = Loss(prediction, pos.expression, negative.expression, low, high, bindings.free, notes=notes)
+    judgements = (*(note for side in sides for note in side.notes), *bindings.notes)
+    judgements += (notes.STATED_RANGE,) if options.scores not in (None, (low, high)) else ()
+    loss = Loss(prediction, pos.expression, negative.expression, low, high, bindings.free, notes=judgements)
     names = [side.roles.variable or v.name for side in (sides[0], sides[-1])]
     loss = check_domain(loss, [pos] if is_mirrored and (v == q or low == -high) else [pos, negative], names)
     if options.gradient and is_mirrored:
@@ -74,32 +79,37 @@ def binary_loss(source: StatedText, neg: StatedText | None, options: ReadOptions
 
 def _finish(loss: Loss, options: ReadOptions) -> Loss:
     """Turn a reward into a loss, and derivatives into their integrals."""
-    pos, neg, notes = loss.pos, loss.neg, loss.notes
+    pos, neg, judgements = loss.pos, loss.neg, loss.notes
     if options.reward:
-        pos, neg, notes = -pos, -neg, (*notes, "Larger was better, so the loss is minus the formula.")
+        pos, neg, judgements = -pos, -neg, (*judgements, notes.REWARD)
     if options.gradient:
         from symcal.reading.meaning.gradients import integrated, origin
 
-        pos, neg, zero = integrated(pos, loss), integrated(neg, loss), f"{loss.variable} = {plain(origin(loss))}"
-        notes = (*notes, f"The formulas are derivatives; each partial loss is taken to be 0 at {zero}.")
-    return replace(loss, pos=pos, neg=neg, notes=tuple(dict.fromkeys(notes)))
+        pos, neg = integrated(pos, loss), integrated(neg, loss)
+        judgements += (notes.integrated(loss.variable, origin(loss)),)
+    return replace(loss, pos=pos, neg=neg, notes=tuple(dict.fromkeys(judgements)))
 
 
 def _side(statement: StatedText, options: ReadOptions) -> _Side:
     params = dict(options.params)
     stated = stated_values(statement, params)
-    formula, notes = statement.formula, statement.notes
+    if "K" not in statement.names and stated.get("K", 2) != 2:
+        raise InputError(
+            "a clause gives the number of classes, but this loss is binary; for one-versus-rest use --classes"
+        )
+    formula, judgements = statement.formula, statement.notes
     if any(node.op in ("sum", "mean", "norm") for node in formula.walk()):
         from symcal.reading.meaning.batch_reductions import outside_sums, per_example
 
         fixed = {name for name, value in stated.items() if not isinstance(value, sp.Set)}
         formula, dropped = per_example(formula, {*params, *fixed, *(stated.keys() & outside_sums(formula))})
-        notes += dropped
+        judgements += dropped
     roles = assign_roles(statement, formula.names, stated, params)
+    _check_entry(roles.variable or "", statement)
     prediction = options.prediction or _kind_by_name(roles, options)
     if roles.variable is None or roles.label is None:
-        return _Side(formula, roles, prediction, None, notes)
-    from symcal.reading.meaning.labels import CODINGS, Labelled, choose_coding, has_factor, tested_coding
+        return _Side(formula, roles, prediction, None, judgements)
+    from symcal.reading.meaning.labels import Labelled, choose_coding, has_factor, stated_coding
 
     samples = {
         name: float(sample(value) if isinstance(value, sp.Set) else value) for name, value in roles.parameters.items()
@@ -112,19 +122,28 @@ def _side(statement: StatedText, options: ReadOptions) -> _Side:
             0, "probability"
         ):
             labelled, roles = swapped, replace(roles, variable="y", label="t")
-    codings = (roles.negative_label, tested_coding(labelled), options.negative_label)
-    stated_coding = next((coding for coding in codings if coding is not None), None)
-    prediction, negative = choose_coding(labelled, prediction, stated_coding)
+    coding = stated_coding(labelled, roles.negative_label, options.negative_label)
+    prediction, negative = choose_coding(labelled, prediction, coding)
     is_unbounded_sum = any(node.op == "sum" and node.value == "?" for node in statement.formula.walk())
-    if is_unbounded_sum and prediction == "probability" and stated_coding is None and not has_factor(labelled, -1):
+    if is_unbounded_sum and prediction == "probability" and coding is None and not has_factor(labelled, -1):
         raise InputError("ambiguous: the sum runs over examples or over classes; write \\sum_{i=1}^n or \\sum_{k=1}^K")
-    if stated_coding is None and labelled.is_constant(negative, prediction):
+    if coding is None and labelled.is_constant(negative, prediction):
         raise InputError(
             f"ambiguous: at {roles.label} = {negative} this does not depend on {roles.variable}; if {roles.label} is "
             "one-hot, put a sum over the classes around it, and if that is meant, add --labels"
         )
-    note = f"The label {roles.label} takes the values {CODINGS[negative]}, and {roles.variable} is a {prediction}."
-    return _Side(formula, roles, prediction, negative, (*notes, note))
+    note = notes.label_and_prediction(labelled.label, negative, labelled.variable, prediction)
+    return _Side(formula, roles, prediction, negative, (*judgements, note))
+
+
+def _check_entry(variable: str, statement: StatedText) -> None:
+    """Of two probabilities, only `p[1]` is plainly that of the positive class."""
+    vector = numbered_vector(variable)
+    if vector in PROBABILITIES and variable != f"{vector}_1" and variable not in statement.head:
+        raise InputError(
+            f"ambiguous: {variable} is the probability of the positive class or of another; write {vector} for the "
+            "first, or add --classes for a multiclass loss"
+        )
 
 
 def _kind_by_name(roles: Roles, options: ReadOptions) -> Prediction | None:
@@ -146,6 +165,8 @@ def _prediction(sides: list[_Side], options: ReadOptions) -> Prediction:
 
 
 def _interval(sides: list[_Side], prediction: Prediction, options: ReadOptions) -> tuple[sp.Expr, sp.Expr]:
+    if len({side.roles.range for side in sides} - {None}) > 1:
+        raise InputError("the two partial losses give the prediction different ranges")
     stated = next((side.roles for side in sides if side.roles.range is not None), None)
     name, values = (stated.variable or "", stated.range) if stated else ("", None)
     if values is not None and not isinstance(values, sp.Interval):

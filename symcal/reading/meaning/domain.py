@@ -9,11 +9,11 @@ from symcal.errors import Undecided
 from symcal.model.loss import Loss
 from symcal.reading.meaning.evaluation import Evaluated
 from symcal.reading.meaning.totality import is_plainly_real
+from symcal.reading.notes import FIRST_CASE
 from symcal.runtime.deadline import time_limit
 from symcal.wording.plain_text import plain
 
 _SECONDS = 3
-_FIRST_APPLIES = "Where two cases overlap, the first was taken."
 
 
 def check_domain(loss: Loss, partials: Sequence[Evaluated], names: Sequence[str]) -> Loss:
@@ -37,7 +37,7 @@ def check_domain(loss: Loss, partials: Sequence[Evaluated], names: Sequence[str]
             doubted += [part for part in parts if part in partial.hidden]
         else:
             doubted += [part for part in parts if part in partial.hidden and _is_only_sampled(part, loss)]
-        notes += [_FIRST_APPLIES] if search.overlaps else []
+        notes += [FIRST_CASE] if search.overlaps else []
     return replace(loss, notes=tuple(dict.fromkeys([*loss.notes, *notes])), _doubt=doubt_about(doubted))
 
 

@@ -5,7 +5,9 @@ Its Max, Min and Piecewise simplify by slow heuristics, so they are built as the
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain, count
 
 import sympy as sp
 
@@ -15,7 +17,7 @@ from symcal.model.vector_loss import Entry, MaxOver, MinOver, SumOver, index
 from symcal.reading import size_limits
 from symcal.reading.meaning.growth import INFINITE, check_power, check_size, exponential, is_constant, moderate, short
 from symcal.reading.syntax.from_sympy import from_sympy
-from symcal.reading.syntax.tree import CONDITIONS, Node
+from symcal.reading.syntax.tree import CONDITIONS, Binder, Node
 from symcal.symbolic.symbols import q, t
 from symcal.symbolic.unevaluated import Row, integral, piecewise
 from symcal.wording.plain_text import plain
@@ -24,12 +26,18 @@ _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "==": sp.Eq, "!=
 _TOTAL = {op: getattr(sp, op) for op in ("sin", "cos", "atan", "sinh", "cosh", "tanh", "asinh", "erf", "erfc")}
 _PARTIAL = {"log": sp.log, "asin": sp.asin, "acos": sp.acos, "acosh": sp.acosh, "atanh": sp.atanh}
 _REDUCTIONS = {"sum_over": SumOver, "max_over": MaxOver, "min_over": MinOver}
+_Bound = Mapping[Binder | str, sp.Symbol]
+# The label, the number of classes and the vectors, as a multiclass loss is printed.
+_NO_INDEX = ("y", "K", "s", "p", "eta")
 _MISPLACED = {
     "list": "a list of several values stands where one is needed",
     "plus_minus": "ambiguous: a plus-or-minus sign gives two formulas",
     "vector_max": "max needs two or more arguments",
     "vector_min": "min needs two or more arguments",
     "one_hot": "e_y is a vector, and needs a norm or a sum around it",
+    "among": "a run such as {1, ..., K} is read only for the classes of a multiclass loss",
+    "in_space": "this is a vector, and has no class to refer to",
+    "len": "a length is read only as the size of the batch, or as the number of classes of a multiclass loss",
     "dots": "dots (...) cannot be read; write the sum with an index",
 }
 
@@ -74,8 +82,8 @@ def mirrored(partial_loss: sp.Expr, prediction: Prediction) -> sp.Expr:
 
 
 class _Evaluator:
-    def __init__(self, values: Mapping[str, sp.Expr], label: str | None) -> None:
-        self.values, self.label = values, label
+    def __init__(self, values: Mapping[str, sp.Expr], label: str | None, bound: _Bound | None = None) -> None:
+        self.values, self.label, self.bound = values, label, bound or {}
         self.kinks: set[sp.Expr] = set()
         self.risky: list[sp.Expr] = []
         self.cases: list[tuple[Row, ...]] = []
@@ -93,7 +101,8 @@ class _Evaluator:
         if op in _PARTIAL:
             return self._partial(_PARTIAL[op], self.value(node.args[0]))
         if op in _REDUCTIONS:
-            return _REDUCTIONS[op](self.value(node.args[0]), index(node.value), self.truth(node.args[1]))
+            with self._binding(node.value, index, "jlm", _NO_INDEX) as bound:
+                return _REDUCTIONS[op](self.value(node.args[0]), bound, self.truth(node.args[1]))
         builder: Callable[[Node], sp.Expr] | None = getattr(self, "_" + op, None)
         if builder is None:
             raise InputError(_MISPLACED.get(op, f"{op} cannot stand in this place"))
@@ -111,6 +120,10 @@ class _Evaluator:
             if ~neutral in parts:
                 return ~neutral
             return kind(*parts, evaluate=False) if len(parts) > 1 else parts[0] if parts else neutral
+        if node.op == "one_of":
+            return self.truth(Node("or", *(Node("==", node.args[0], member) for member in node.args[1:])))
+        if node.op in _MISPLACED:
+            raise InputError(_MISPLACED[node.op])
         if node.op not in _RELATIONS:
             value = self.value(node)
             if value not in (0, 1):
@@ -123,17 +136,28 @@ class _Evaluator:
             left, right = (side if side in INFINITE else sp.S.Zero for side in (left, right))
         return _RELATIONS[node.op](left, right, evaluate=bool(left.is_Number and right.is_Number) or left == right)
 
+    @contextmanager
+    def _binding(
+        self, binder: Binder | str, make: Callable[[str], sp.Symbol], spare: str, reserved: tuple[str, ...] = ()
+    ) -> Iterator[sp.Symbol]:
+        """A bound variable keeps its letter unless a name in scope has it."""
+        in_scope = {each.name for value in (*self.values.values(), *self.bound.values()) for each in value.free_symbols}
+        letters = chain([str(binder)], spare, (f"{spare[0]}{number}" for number in count(3)))
+        outer = self.bound
+        self.bound = {**outer, binder: make(next(each for each in letters if each not in {*in_scope, *reserved}))}
+        yield self.bound[binder]
+        self.bound = outer
+
     def _number(self, node: Node) -> sp.Expr:
         return node.value
 
     def _name(self, node: Node) -> sp.Expr:
         return self.values[node.value]
 
-    def _bound(self, node: Node) -> sp.Expr:
-        return sp.Symbol(node.value, real=True)
-
     def _index(self, node: Node) -> sp.Expr:
-        return index(node.value)
+        return self.bound[node.value]
+
+    _bound = _index
 
     def _entry(self, node: Node) -> sp.Expr:
         return Entry(self.value(node.args[0]))
@@ -166,7 +190,7 @@ class _Evaluator:
 
     def _is_zero(self, node: Node) -> bool:
         try:
-            return bool(_Evaluator(self.values, None).value(node) == 0)
+            return bool(_Evaluator(self.values, None, self.bound).value(node) == 0)
         except InputError:
             return False
 
@@ -286,9 +310,10 @@ class _Evaluator:
     _cases = _piecewise
 
     def _integral(self, node: Node) -> sp.Expr:
-        inner = _Evaluator(self.values, self.label)
-        slope = inner.value(node.args[0])
-        bound, end = sp.Symbol(node.value, real=True), self.value(node.args[2])
+        with self._binding(node.value, lambda letter: sp.Symbol(letter, real=True), "suv") as bound:
+            inner = _Evaluator(self.values, self.label, self.bound)
+            slope = inner.value(node.args[0])
+        end = self.value(node.args[2])
         self.risky += [substitute(part, {bound: end}) for part in _hidden(inner.risky, slope)]
         return integral(slope, bound, self.value(node.args[1]), end)
 

@@ -13,7 +13,6 @@ from symcal.reading.syntax.vocabulary import SCORES
 _POINTS = {"score": (-3.7, -1.3, -0.6, -0.1, 0.2, 0.7, 1.6, 2.9), "probability": (0.03, 0.21, 0.43, 0.58, 0.77, 0.96)}
 _FAR = {"score": (-300.0, 300.0), "probability": (1e-9, 1 - 1e-9)}
 _BELOW, _ABOVE = (-2.3, -0.4), (1.4, 3.1)
-CODINGS = {0: "0 and 1", -1: "-1 and 1"}
 
 
 @dataclass(frozen=True)
@@ -93,13 +92,19 @@ def choose_coding(loss: Labelled, prediction: Prediction | None, negative: int |
     )
 
 
-def tested_coding(loss: Labelled) -> int | None:
-    """The coding that a test such as `y == -1` states."""
+def stated_coding(loss: Labelled, in_clause: int | None, in_option: int | None) -> int | None:
+    """The negative label by a clause, by a test such as `y == -1`, or by the option. A test must be able to hold."""
     tested = set()
     for node in loss.formula.walk():
-        if node.op in ("==", "!=") and node.names == {loss.label} and any(side.op == "name" for side in node.args):
+        if node.op in ("==", "!=", "one_of") and node.names == {loss.label} and any(s.op == "name" for s in node.args):
             tested |= {approximate(side, {}) for side in node.args if not side.names}
-    return int(min(tested)) if tested - {1} in ({0}, {-1}) else None
+    negatives = tested - {1} | {in_clause} - {None}
+    if negatives not in ({0}, {-1}, set()):
+        raise InputError(
+            f"{loss.label} is compared with a value that it does not take: a binary label is in {{0, 1}} or in "
+            "{-1, 1}, and a multiclass loss picks entries, as in s[y]"
+        )
+    return next((each for each in (0, -1) if each in negatives), in_option)
 
 
 def has_factor(loss: Labelled, sign: int) -> bool:

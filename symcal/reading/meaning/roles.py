@@ -8,8 +8,8 @@ import sympy as sp
 
 from symcal.errors import InputError
 from symcal.model import catalog
-from symcal.reading.meaning.evaluation import constant
-from symcal.reading.parameters import no_value, range_of
+from symcal.reading.meaning.evaluation import condition, constant
+from symcal.reading.parameters import holds_at, no_value, range_of
 from symcal.reading.syntax.statement import StatedText
 from symcal.reading.syntax.tree import Node
 from symcal.reading.syntax.vocabulary import FUNCTIONS, GREEK, LABELS, OUTPUTS, PROBABILITIES, SCORES, USUAL_NAMES
@@ -19,6 +19,7 @@ _HIDES_FUNCTION = re.compile(r"(log|ln|exp|tanh?|sqrt|abs|sinh?|cosh?|atan|relu|
 _HIDES_PRODUCT = re.compile(rf"(?!wx|fx)([A-Za-z]|{'|'.join(sorted(GREEK))})([tqzuxpfs])")
 _HIDES_POWER = re.compile(r"([A-Za-z])([2-9])")
 _TWO_LABELS = {sp.FiniteSet(0, 1): 0, sp.FiniteSet(-1, 1): -1}
+_OTHER_LABELS = "the values of the label {} must be {{0, 1}} or {{-1, 1}}; for others, give pos(t) = ...; neg(t) = ..."
 
 Given = dict[str, sp.Expr | sp.Set]
 
@@ -34,18 +35,39 @@ class Roles:
     parameters: Given
 
 
+def fixed_values(statement: StatedText, params: Mapping[str, sp.Expr | sp.Set]) -> dict[str, sp.Expr]:
+    """The names that stand for one number. `params` overrides the text."""
+    stated = {name: constant(value) for name, value in statement.values.items() if name not in params}
+    return {name: value for name, value in {**stated, **params}.items() if not isinstance(value, sp.Set)}
+
+
 def stated_values(statement: StatedText, params: Mapping[str, sp.Expr | sp.Set]) -> Given:
-    """The values and ranges in the clauses of a text. A value in `params` overrides them."""
-    stated: Given = {name: constant(value) for name, value in statement.values.items() if name not in params}
-    fixed = {name: value for name, value in {**stated, **params}.items() if not isinstance(value, sp.Set)}
+    """The values and ranges in the clauses of a text, but for those that `params` overrides."""
+    fixed = fixed_values(statement, params)
+    used = {*statement.formula.names, *statement.names}
     conditions: dict[str, list[Node]] = {}
-    for condition in statement.conditions:
-        subjects = condition.names - fixed.keys()
+    for clause in statement.conditions:
+        subjects = clause.names - fixed.keys()
+        if clause.op == "in_space" and used.isdisjoint(clause.args[0].names):
+            continue  # It is about the features or the weights.
+        if clause.op in ("in_space", "among"):
+            raise InputError(
+                f"this clause makes {min(clause.args[0].names, default='a number')} a vector or a class, which the "
+                "formula does not; a multiclass loss picks entries, as in s[y]"
+            )
         if len(subjects) > 1:
             raise InputError(f"a range must be that of one name, but one ties {' to '.join(sorted(subjects))}")
+        if not subjects and clause.names.isdisjoint(params) and not holds_at(condition(clause, fixed), {}):
+            raise InputError("a condition in the text fails at the values that the text gives")
         for name in subjects - params.keys():
-            conditions.setdefault(name, []).append(condition)
-    return stated | {name: range_of(name, Node("and", *parts), fixed) for name, parts in conditions.items()}
+            conditions.setdefault(name, []).append(clause)
+    ranges = {name: range_of(name, Node("and", *parts), fixed) for name, parts in conditions.items()}
+    for name, values in ranges.items():
+        if name in LABELS and name not in used and values not in _TWO_LABELS:
+            raise InputError(_OTHER_LABELS.format(name))
+        if name not in {*used, *statement.head, *LABELS} and values != sp.S.Reals:
+            raise InputError(f"a range is given for {name}, but the formula has no {name}")
+    return {name: value for name, value in fixed.items() if name not in params} | ranges
 
 
 def assign_roles(statement: StatedText, names: Collection[str], stated: Given, params: Given) -> Roles:
@@ -57,9 +79,8 @@ def assign_roles(statement: StatedText, names: Collection[str], stated: Given, p
         raise InputError(f"the formula has the label {label} but no prediction")
     if variable is not None and variable not in statement.head:
         _check_name(variable, statement)
-    for name, value in ranges.items():
-        if name not in {*names, *statement.names, *statement.head, *LABELS} and value != sp.S.Reals:
-            raise InputError(f"a range is given for {name}, but the formula has no {name}")
+    for name in sorted(LABELS.intersection(names, stated) - {label, variable, *params}):
+        raise InputError(_OTHER_LABELS.format(name))
     if variable is None:
         variable = next((name for name in statement.head if name not in LABELS | {*params}), None)
     parameters = {

@@ -14,7 +14,7 @@ from symcal.reading.meaning.evaluation import condition, evaluate
 from symcal.reading.meaning.totality import is_plainly_real
 from symcal.reading.parameters import sample
 from symcal.reading.syntax.from_sympy import from_sympy
-from symcal.reading.syntax.tree import ZERO, Node, name, number
+from symcal.reading.syntax.tree import OVER, ZERO, Node, name, number
 from symcal.runtime.deadline import time_limit
 from symcal.symbolic.symbols import t
 from symcal.wording.plain_text import plain, plain_set
@@ -65,7 +65,7 @@ def _check_line(loss: VectorLoss, formula: Node, line: list[sp.Expr], values: di
     where = f"at y = {values['y']} and {letter} = ({', '.join(map(plain, line))})"
     entries = [from_sympy(entry).replace({"t": name("#")}) for entry in line]
     try:
-        evaluated = evaluate(_unrolled(formula, entries, values, {}), values, "y")
+        evaluated = evaluate(_unrolled(formula, entries, values), values, "y")
         for part in (evaluated.expression, *evaluated.hidden):
             check_real(part, t, sp.sympify(low), sp.sympify(high), limits_at_ends=loss.prediction == "probability")
     except NotReal as error:
@@ -76,21 +76,19 @@ def _check_line(loss: VectorLoss, formula: Node, line: list[sp.Expr], values: di
         raise InputError(f"the loss is undefined {where}: {error}") from None
 
 
-def _unrolled(node: Node, entries: list[Node], values: dict[str, sp.Expr], bound: dict[str, int]) -> Node:
+def _unrolled(node: Node, entries: list[Node], values: dict[str, sp.Expr]) -> Node:
     """The formula with its sums written out, and each entry replaced by its value on the line."""
-    if node.op == "index":
-        return number(bound[node.value])
     if node.op == "entry":
-        return entries[int(evaluate(_unrolled(node.args[0], entries, values, bound), values).expression) - 1]
-    if not node.op.endswith("_over"):
-        return node.map(lambda part: _unrolled(part, entries, values, bound))
+        return entries[int(evaluate(_unrolled(node.args[0], entries, values), values).expression) - 1]
+    if node.op not in OVER:
+        return node.map(lambda part: _unrolled(part, entries, values))
     terms = []
     for k in range(1, len(entries) + 1):
-        inner = {**bound, node.value: k}
-        holds = condition(_unrolled(node.args[1], entries, values, inner), values)
+        body, test = (part.at_index(node.value, number(k)) for part in node.args)
+        holds = condition(_unrolled(test, entries, values), values)
         if holds not in (sp.true, sp.false):
             raise Undecided("which classes take part depends on the prediction")
-        terms += [_unrolled(node.args[0], entries, values, inner)] if holds else []
+        terms += [_unrolled(body, entries, values)] if holds else []
     if not terms and node.op != "sum_over":
         raise InputError(f"a {node.op.removesuffix('_over')} runs over no class")
     return Node("add", ZERO, *terms) if node.op == "sum_over" else Node(node.op.removesuffix("_over"), *terms)

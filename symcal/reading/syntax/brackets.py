@@ -12,7 +12,7 @@ _DEEPEST_BARS = 6
 def pair_brackets(tokens: list[Token], source: Source) -> list[Token]:
     tokens = _without_brace_of_cases(tokens)
     _check_balance(tokens, source)
-    return _settle(_pair_bars(tokens, source))
+    return _settle(_pair_bars(tokens, source), source)
 
 
 def _without_brace_of_cases(tokens: list[Token]) -> list[Token]:
@@ -114,7 +114,7 @@ def _is_plus(tokens: list[Token], index: int) -> bool:
     return at(tokens, index) == "+" and at(tokens, index - 1) in ("_", "^")
 
 
-def _settle(tokens: list[Token]) -> list[Token]:
+def _settle(tokens: list[Token], source: Source) -> list[Token]:
     """Find positive parts, keyword arguments, indices after a call, and the conditions below a sum."""
     result: list[Token] = []
     callers: list[Token] = []
@@ -132,7 +132,7 @@ def _settle(tokens: list[Token]) -> list[Token]:
             each = token("POSITIVE", "lost", each)
         elif after == "=" and before in ("(", ",") and callers and _takes_keywords(callers[-1]) and each[:1].isalpha():
             each, skip = token("KEY", f"{each}_{each.subscript}" if each.subscript else each, each), 2
-        elif each == "[" and before == ")" and not each.spaced and after in LABELS and at(tokens, index + 2) == "]":
+        elif _is_subscript(tokens, index, before, source):
             result.append(token("SUB", "_", each))
             each, skip = after, 3
         elif each.type == "COLON" or (each.type == "SETMINUS" and len(result) > 2):
@@ -151,6 +151,16 @@ def _settle(tokens: list[Token]) -> list[Token]:
         result.append(each)
         index += skip
     return result
+
+
+def _is_subscript(tokens: list[Token], index: int, before: Token, source: Source) -> bool:
+    """As in `softmax(s)[y]` and `y_pred[k]`, but not in `(1/2)[t]_+`."""
+    inside = at(tokens, index + 1)
+    if tokens[index] != "[" or tokens[index].spaced or at(tokens, index + 2) != "]":
+        return False
+    is_class = inside.type in ("NAME", "NUMBER") and not source.latex and at(tokens, index + 3) not in ("_", "^", "+")
+    is_class = is_class or inside in LABELS or (inside.type == "NAME" and inside in ("i", "j", "k"))
+    return is_class and (before == ")" or (before.type == "NAME" and bool(before.subscript)))
 
 
 def _is_exponent(tokens: list[Token], index: int) -> bool:

@@ -1,11 +1,14 @@
 """Functions applied to their arguments: `max(0, x)`, `\\log_2^2 x`, `x.clamp(min=0)`."""
 
+import re
+
 from symcal.errors import InputError
+from symcal.reading import notes
 from symcal.reading.syntax import functions
 from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token
 from symcal.reading.syntax.tokens import Token
 from symcal.reading.syntax.tree import CONDITIONS, ONE, Node
-from symcal.reading.syntax.vocabulary import FUNCTIONS, LABELS
+from symcal.reading.syntax.vocabulary import FUNCTIONS
 
 _INVERSES = {
     "sin": "asin",
@@ -16,7 +19,11 @@ _INVERSES = {
     "cosh": "acosh",
     "sigmoid": "logit",
 }
-_TAKE_AN_AXIS = ("sum", "mean", "softmax", "log_softmax", "logsumexp")
+_OVER_CLASSES = ("softmax", "log_softmax", "logsumexp")
+_TAKE_AN_AXIS = ("sum", "mean", *_OVER_CLASSES)
+_AXES = ("0", "1", "-1")
+_ROUNDING = "rounding has infinitely many pieces, and is not supported"
+_ROUNDS = re.compile(r"(?<![a-z])(?:u?int|long|bool|short)", re.IGNORECASE)
 
 
 def has_argument(tree: Syntax) -> bool:
@@ -34,18 +41,18 @@ def call(context: Context, tree: Syntax) -> Node:
     if first_token(group) in ("|", "\\|"):
         return applied(context, tree, [context.lower(group)])
     if function in ("sum", "max", "min") and (generator := _only_generator(group)):
-        from symcal.reading.syntax.indices import comprehension
+        from symcal.reading.syntax.sums import comprehension
 
         return comprehension(context, str(function), generator)
     _check_decimal_commas(context, group)
-    arguments, keywords = _arguments(context, group)
-    if function.subscript == "array" and len(arguments) == 2 and context.text(items(group)[1]) in ("0", "1", "-1"):
+    arguments, keywords = _arguments(context, function, group, 1)
+    if function == "number" and _ROUNDS.search(context.text(function)) and not all(map(_is_whole, arguments)):
+        raise context.error(_ROUNDING, tree)
+    if function.subscript == "array" and len(arguments) == 2 and context.text(items(group)[1]) in _AXES:
         cause = f"ambiguous: an array's {function} takes an axis second; to compare two values write {function}imum"
         raise context.error(cause, tree)
     if function == "log" and len(arguments) == 2 and arguments[1].names - {"e", *context.known}:
         raise context.error("ambiguous: the base of this logarithm comes first or second; write log(x)/log(base)", tree)
-    if function in _TAKE_AN_AXIS and len(arguments) == 2 and arguments[1].size <= 3 and not arguments[1].names:
-        arguments.pop()
     return applied(context, tree, arguments, keywords)
 
 
@@ -75,13 +82,19 @@ def applied(context: Context, tree: Syntax, arguments: list[Node], keywords: dic
     elif below is not None:
         raise context.error(f"{function} takes no subscript", below)
     if function == "ndtr" and context.text(tree).lstrip("\\").startswith("Phi"):
-        context.notes.append("Phi was read as the standard normal distribution function.")
+        context.notes.append(notes.NORMAL)
     if above is not None and (power := context.text(above).strip("{}() ")).startswith("-"):
         if function not in _INVERSES or power != "-1":
             raise context.error(f"ambiguous: the inverse of {function}, or its reciprocal", above)
         function, above = _INVERSES[function], None
     result = checked(context, function, arguments, tree, keywords)
+    result = over_examples(result, first_token(tree))
     return result if above is None else result ** context.lower(above)
+
+
+def over_examples(result: Node, function: Token) -> Node:
+    """An expectation is a mean that cannot run over the classes."""
+    return Node("mean", *result.args, value="?") if function.subscript == "examples" else result
 
 
 def checked(
@@ -95,34 +108,62 @@ def checked(
 
 def method(context: Context, array: Node, name: Token, group: Syntax) -> Node:
     if name in functions.UNCHANGING_METHODS:
-        if any(word in context.text(group) for word in ("int", "long", "bool")) and array.op not in CONDITIONS:
-            raise context.error("rounding has infinitely many pieces, and is not supported", group)
+        if _ROUNDS.search(context.text(group)) and not _is_whole(array):
+            raise context.error(_ROUNDING, group)
+        if name == "unsqueeze" and array.op == "name":
+            _check_one_shape(context, array.value, group)
         return array
     if name == "detach":
         raise context.error("detach changes what training minimizes; give the function itself, as FILE.py:NAME", name)
     if name in ("size", "numel"):
-        return Node("len", array)
+        return Node("len", array, value="classes" if context.text(group) in ("(1)", "(-1)") else None)
     function = FUNCTIONS.get(name.rstrip("_"), str(name))
-    arguments, keywords = _arguments(context, group)
-    if name == "gather" and len(arguments) == 2 and arguments[1].op == "name" and arguments[1].value in LABELS:
+    arguments, keywords = _arguments(context, function, group, 0)
+    if name == "gather" and len(arguments) == 2 and arguments[1].is_label:
+        _note_axis(context, "gather", context.text(items(group)[0]), group)
         return Node("at", array, arguments[1])
-    if function in _TAKE_AN_AXIS:
-        arguments = []
-    elif name in ("max", "min") and arguments:
+    if name in ("max", "min") and arguments:
         raise context.error(f"ambiguous: .{name}(...) takes an axis or a second array; write .{name}imum(...)", name)
-    elif function == "where":
+    if function == "where":
         return checked(context, function, [*arguments[:1], array, *arguments[1:]], name, keywords)
     return checked(context, function, [array, *arguments], name, keywords)
 
 
-def _arguments(context: Context, group: Syntax) -> tuple[list[Node], dict[str, Node]]:
+def _is_whole(node: Node) -> bool:
+    return node.is_label or node.op in CONDITIONS or (node.op == "number" and node.value.is_Integer)
+
+
+def _check_one_shape(context: Context, array: str, group: Syntax) -> None:
+    if context.example_indices.setdefault(f"{array}.unsqueeze", context.text(group)) != context.text(group):
+        raise context.error(f"{array} has two shapes, which pairs the examples: this is not a per-example loss", group)
+
+
+def _arguments(context: Context, function: str, group: Syntax, axis_at: int) -> tuple[list[Node], dict[str, Node]]:
+    """The arguments that bear on the value. An axis may stand at `axis_at` with no keyword."""
     arguments, keywords = [], {}
-    for item in items(group):
+    for place, item in enumerate(items(group)):
         if kind(item) != "keyword":
-            arguments.append(context.lower(item))
-        elif item.children[0] not in functions.LAYOUT_KEYWORDS:
-            keywords[str(item.children[0])] = context.lower(item.children[1])
+            if function in _TAKE_AN_AXIS and place == axis_at and context.text(item) in _AXES:
+                _note_axis(context, function, context.text(item), item)
+            else:
+                arguments.append(context.lower(item))
+            continue
+        key, value = item.children
+        if key in ("dim", "axis"):
+            _note_axis(context, function, context.text(value), item)
+        elif key == "dtype" and _ROUNDS.search(context.text(value)):
+            raise context.error(_ROUNDING, item)
+        elif key not in functions.LAYOUT_KEYWORDS:
+            keywords[str(key)] = context.lower(value)
     return arguments, keywords
+
+
+def _note_axis(context: Context, function: str, axis: str, place: Syntax) -> None:
+    """The classes lie along one axis. A sum along the other runs over the examples, which is judged later."""
+    if axis in ("1", "-1") or (axis == "0" and function not in ("sum", "mean")):
+        context.axes.add(axis)
+    if {"0"} < context.axes:
+        raise context.error("the classes lie along two different axes, so the examples are coupled", place)
 
 
 def _check_decimal_commas(context: Context, group: Syntax) -> None:

@@ -1,5 +1,6 @@
 """Split a text into its clauses (the formula, definitions, ranges), and lay out the rows of case distinctions."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -18,6 +19,8 @@ from symcal.reading.syntax.tokens import (
 _SEPARATORS = ("COMMA", "SEMICOLON", "WHERE", "PERIOD")
 _LAYOUT = ("NEWLINE", "GAP", "ROW")
 _BETWEEN_COLUMNS = ("COMMA", "SEMICOLON", "COLON", "PERIOD", "IF", "FOR", "ELSE", "GAP", "NEWLINE")
+# The weights or the model, with no constraint that could bear on the predictions.
+_TRAINED = re.compile(r"(?:w|W|theta|beta|f|h)(?: , \w+| in (?:[A-Z]\w*|reals(?: \^ \w+)?))*")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Clause:
     name: Token | None
     arguments: list[list[Token]] | None
     body: list[Token]
+    # Each head of `a = b = body` may mark a partial loss by a script, as `\ell^-` and `L_0` do.
+    marks: tuple[str, ...] = ()
 
 
 def split_clauses(tokens: list[Token], source: Source) -> list[Clause]:
@@ -58,8 +63,9 @@ def _without_minimization(tokens: list[Token]) -> list[Token]:
     if tokens[:2] != ["min", "_"]:
         return tokens
     end = matching(tokens, 2) + 1
-    first = at(tokens, 3) if at(tokens, 2) == "{" else at(tokens, 2)
-    return tokens[end:] if first in ("w", "W", "theta", "beta", "f", "h") and end < len(tokens) else tokens
+    below = " ".join(each for each in tokens[2:end] if each not in ("{", "}"))
+    is_parameter = any(each in ("theta", "beta") and each in tokens[end:] for each in tokens[2:end])
+    return tokens[end:] if _TRAINED.fullmatch(below) and end < len(tokens) and not is_parameter else tokens
 
 
 def _trimmed(tokens: list[Token]) -> list[Token]:
@@ -157,10 +163,18 @@ def _lay_out(tokens: list[Token], source: Source) -> list[Token]:
             end = matching(tokens, index)
             result += [each, *_rows(tokens[index + 1 : end], each, source), tokens[end]]
             index = end
-        elif each.type not in _LAYOUT and not (each == "&" and source.latex):
+        elif each.type not in _LAYOUT and not (each == "&" and source.latex and not _joins_conditions(tokens, index)):
             result.append(each)
         index += 1
     return result
+
+
+def _joins_conditions(tokens: list[Token], index: int) -> bool:
+    """In `t > 0 & t < 1` the & does not merely align, and without it there would be a product 0 t."""
+    is_between = at(tokens, index - 1).type in OPERAND_ENDS and at(tokens, index + 1).type in (*OPERAND_STARTS, "SIGN")
+    return is_between and all(
+        any(each.type == "REL" for each in side) for side in (tokens[_head_length(tokens) : index], tokens[index:])
+    )
 
 
 def _rows(tokens: list[Token], begin: Token, source: Source) -> list[Token]:
@@ -201,6 +215,14 @@ def _head_length(tokens: list[Token]) -> int:
     return index + 1 if at(tokens, index) == "=" else 0
 
 
+def _marks(name: Token, head: list[Token], arguments: list[list[Token]]) -> Iterator[str]:
+    yield name if name in ("pos", "neg") else name.subscript
+    for place, each in top_level(head):
+        if each.type == "POWER":
+            yield "".join(head[place + 1 : matching(head, place + 1) + 1]).strip("{()}")
+    yield from ("".join(each).removeprefix("y=") for each in arguments if each and each[-1].type == "NUMBER")
+
+
 def _clause(tokens: list[Token], source: Source) -> Clause:
     arrow = next((index for index, each in top_level(tokens) if each.type in ("COLON", "MAPSTO")), None)
     if arrow is not None and (tokens[0] == "lambda" or tokens[arrow].type == "MAPSTO"):
@@ -211,7 +233,7 @@ def _clause(tokens: list[Token], source: Source) -> Clause:
         if arrow == len(tokens) - 1:
             raise source.error(f"nothing follows the {tokens[arrow]}", tokens[arrow].start)
         return Clause(token("NAME", "loss", tokens[0]), names, tokens[arrow + 1 :])
-    name, arguments = None, None
+    name, arguments, marks = None, None, list[str]()
     while length := _head_length(tokens):
         head, tokens = tokens[: length - 1], tokens[length:]
         name = head[0]
@@ -224,6 +246,7 @@ def _clause(tokens: list[Token], source: Source) -> Clause:
             commas = [index for index, each in top_level(inside) if each.type in ("COMMA", "SEMICOLON")]
             cuts = [-1, *commas, len(inside)]
             arguments = [inside[start + 1 : end] for start, end in zip(cuts, cuts[1:], strict=False)]
+        marks += _marks(name, head, arguments or [])
         if not tokens:
             raise source.error("nothing follows the equals sign", head[-1].end)
-    return Clause(name, arguments, _without_minimization(tokens))
+    return Clause(name, arguments, _without_minimization(tokens), tuple(marks))

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import sympy as sp
 
-from symcal.reading.syntax.parse_tree import Context, Syntax, items, kind
-from symcal.reading.syntax.tree import CONDITIONS, TRUE, Node, number
+from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind
+from symcal.reading.syntax.tree import CONDITIONS, ONE, TRUE, ZERO, Node, name, number
+from symcal.reading.syntax.vocabulary import CLASS_COUNTS
 
 
 def conditional(context: Context, tree: Syntax) -> Node:
@@ -33,8 +34,11 @@ def connective(context: Context, tree: Syntax) -> Node:
 def comparison(context: Context, tree: Syntax) -> Node:
     operands = [context.lower(part) for part in tree.children[::2]]
     links = []
-    for relation, left, right in zip(tree.children[1::2], operands, operands[1:], strict=False):
-        if relation == "in" or (right.op == "plus_minus" and relation in ("=", "==")):
+    for place, (left, right) in enumerate(zip(operands, operands[1:], strict=False)):
+        relation, written = tree.children[2 * place + 1 : 2 * place + 3]
+        if relation == "in" and right.value in CLASS_COUNTS and first_token(written) == "[":
+            links.append(Node("among", left, ONE, right))
+        elif relation == "in" or (right.op == "plus_minus" and relation in ("=", "==")):
             links.append(membership(context, left, right, relation))
         else:
             links.append(Node("==" if relation == "=" else str(relation), left, right))
@@ -44,17 +48,38 @@ def comparison(context: Context, tree: Syntax) -> Node:
 def membership(context: Context, element: Node, values: Node, place: Syntax) -> Node:
     space = values.args[0] if values.op == "pow" else values
     if space.op == "reals" or (space.op == "name" and space.value == "R"):
-        return Node(">", element, number(-sp.oo))
+        return Node(">", element, number(-sp.oo)) if space is values else Node("in_space", element, values.args[1])
     if values.op == "classes":
-        return Node("and", TRUE)
-    if values.op == "plus_minus" or (values.op == "list" and values.value.endswith("}")):
-        members = values.args if values.op == "list" else (-values.args[0], values.args[0])
-        return Node("or", *(Node("==", element, member) for member in members))
-    if values.op == "list" and len(values.args) == 2:
+        return Node("among", element, ONE, name("K"))
+    if ends := consecutive(context, values, place):
+        return Node("among", element, *ends)
+    if values.op == "plus_minus":
+        return Node("one_of", element, -values.args[0], values.args[0])
+    if values.op == "list" and (values.value == "{}" or len(values.args) > 2):
+        return Node("one_of", element, *values.args)
+    if values.op == "list":
         low, high = values.args
         above, below = ("<=" if bracket in "[]" else "<" for bracket in values.value)
-        return Node("and", Node(above, low, element), Node(below, element, high))
+        return Node("and", Node(above, low, element), Node(below, element, high), value="interval")
     raise context.error("an interval such as [0, 1], or a set such as {-1, 1}, must follow this", place)
+
+
+def consecutive(context: Context, values: Node, place: Syntax) -> tuple[Node, Node] | None:
+    """The first and the last of `range(K)` or `{1, 2, ..., K}`."""
+    if values.op == "range":
+        if len(values.args) not in (1, 2):
+            raise context.error("a range is read only in steps of 1", place)
+        return values.args[0] if len(values.args) == 2 else ZERO, values.args[-1] - ONE
+    if values.op != "list" or all(each.op != "dots" for each in values.args):
+        return None
+    *first, dots, last = values.args
+    steps = [
+        after.value - before.value if before.op == after.op == "number" else None
+        for before, after in zip(first, first[1:], strict=False)
+    ]
+    if not first or dots.op != "dots" or any(step != 1 for step in steps):
+        raise context.error("dots are read only in steps of 1, as in {1, 2, ..., K}", place)
+    return first[0], last
 
 
 def cases(context: Context, tree: Syntax) -> Node:

@@ -7,7 +7,7 @@ import sympy as sp
 from symcal.errors import InputError
 from symcal.model.vector_loss import Entry, MaxOver, MinOver, SumOver
 from symcal.reading.syntax import functions
-from symcal.reading.syntax.tree import TRUE, Node, name, number
+from symcal.reading.syntax.tree import EVERY_CLASS, TRUE, Binder, Node, index, name, number
 from symcal.symbolic.symbols import exact
 
 _OPERATIONS = {
@@ -27,7 +27,7 @@ def from_sympy(expression: sp.Basic) -> Node:
             return number(exact(part))
         if part is sp.true or part is sp.false:
             return TRUE if part else Node("not", TRUE)
-        if part.is_Atom:
+        if part.is_Atom and not part.args:
             if not part.is_extended_real:
                 raise InputError(f"{part} is not a real number")
             return number(part)
@@ -39,9 +39,9 @@ def from_sympy(expression: sp.Basic) -> Node:
             return functions.integral(convert(part.function), bound.name, convert(start), convert(end))
         if kind in _REDUCTIONS:
             body, bound, condition = part.args
-            index = {bound.name: Node("index", value=bound.name)}
-            parts = (convert(body).replace(index), convert(condition).replace(index))
-            return Node(_REDUCTIONS[kind], *parts, value=bound.name)
+            binder = Binder(bound.name)
+            body, condition = (convert(each).replace({bound.name: index(binder)}) for each in (body, condition))
+            return Node(_REDUCTIONS[kind], body, Node("and", EVERY_CLASS, condition), value=binder)
         if kind is sp.ITE:
             test, then, otherwise = map(convert, part.args)
             return Node("or", Node("and", test, then), Node("and", Node("not", test), otherwise))

@@ -1,9 +1,10 @@
 """The output of a model is one variable, however it is written: `f(x)`, `h_\\theta(x_i)` or `w^T x + b`."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection
 
-from symcal.reading.syntax.tokens import Token, at, full_name, matching, retyped, token
+from symcal.reading.syntax.tokens import Source, Token, at, full_name, matching, retyped, token
 from symcal.reading.syntax.vocabulary import EXAMPLE_INDICES, LABELS, MODELS, words
 
 # Without a label beside it, H(x) is as likely to be a step function of the score x.
@@ -14,9 +15,32 @@ _WEIGHTS = words("w W theta beta")
 _BIASES = words("b w_0 beta_0 theta_0")
 
 
-def join_models(tokens: list[Token], known: Collection[str]) -> list[Token]:
-    tokens = _without_feature_maps(_with_usual_index(tokens, known), known)
-    return _join_calls(_join_linear_models(tokens, known), known)
+def join_models(tokens: list[Token], source: Source, known: Collection[str]) -> list[Token]:
+    tokens = _with_usual_index(tokens, known)
+    joined = _join_calls(_join_linear_models(_without_feature_maps(tokens, known), known), known)
+    _check_one_output(tokens, joined, source)
+    return joined
+
+
+def _check_one_output(written: list[Token], joined: list[Token], source: Source) -> None:
+    """`f(x_i)` and `f(x_n)`, or `w^T x` and `\\theta^T x`, must not become one name."""
+    starts = [each.start for each in written]
+    seen: dict[tuple[str, str], tuple[set[str], Token]] = {}
+    for output in joined:
+        parts = written[bisect_left(starts, output.start) : bisect_left(starts, output.end)]
+        if output.type != "NAME" or len(parts) < 2:
+            continue
+        traits = {
+            "example": {each.subscript for each in parts if each in ("x", "X")} - {""},
+            "weights": {word for each in parts for word in (str(each), each.subscript) if word in _WEIGHTS | {"phi"}},
+        }
+        for trait, found in traits.items():
+            first, other = seen.setdefault((full_name(output), trait), (found, output)) if found else (found, output)
+            if first != found:
+                both = " and ".join(source.between(each.start, each.end) for each in (other, output))
+                raise source.error(
+                    f"{both} are two quantities, but a loss is a function of one prediction", output.start
+                )
 
 
 def _with_usual_index(tokens: list[Token], known: Collection[str]) -> list[Token]:
@@ -109,7 +133,7 @@ def _join_linear_models(tokens: list[Token], known: Collection[str]) -> list[Tok
         opens = at(result, len(result) - 3).type == "OPEN" and at(tokens, end).type == "CLOSE"
         if opens and result[-1] == "+" and full_name(result[-2]) in _BIASES.difference(known):
             result[-2:] = [token("NAME", "w.x + b", result[-2])]
-            index = end
+            index, result[-1].end = end, tokens[end - 1].end
             continue
         bias = full_name(at(tokens, end + 1))
         is_first = at(tokens, index - 1).type in ("OPEN", "COMMA") or at(tokens, index - 1) == "="
@@ -117,6 +141,7 @@ def _join_linear_models(tokens: list[Token], known: Collection[str]) -> list[Tok
         has_bias = is_alone and at(tokens, end).type == "SIGN" and bias in _BIASES and bias not in known
         result.append(token("NAME", f"w.x {tokens[end]} b" if has_bias else "w.x", tokens[index]))
         index = end + 2 * has_bias
+        result[-1].end = tokens[index - 1].end
     return result
 
 

@@ -40,7 +40,7 @@ def classify_words(tokens: list[Token], source: Source, known: Collection[str]) 
         return result
     from symcal.reading.syntax.model_outputs import join_models
 
-    return join_models(result, known)
+    return join_models(result, source, known)
 
 
 def _is_defined(tokens: list[Token], index: int) -> bool:

@@ -1,12 +1,13 @@
 """The parse tree, and the state that is carried while it is turned into a formula."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 from symcal.errors import InputError
 from symcal.reading.syntax.tokens import Source, Token
-from symcal.reading.syntax.tree import Node, name
+from symcal.reading.syntax.tree import Binder, Node, name
 
 # A lark tree or a token. Which of them stands where is fixed by the grammar.
 Syntax = Any
@@ -21,12 +22,24 @@ class Context:
     known: Collection[str] = ()
     functions: Collection[str] = ()
     has_label_entry: bool = False
-    indices: list[str] = field(default_factory=list)
+    indices: Mapping[str, Binder] = field(default_factory=dict)
     example_indices: dict[str, str] = field(default_factory=dict)
+    axes: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     def lower(self, tree: Syntax) -> Node:
         return self.rules[kind(tree)](self, tree)
+
+    @contextmanager
+    def binding(self, letter: Token) -> Iterator[Binder]:
+        if letter in self.known:
+            raise self.error(f"{letter} is both a parameter and an index", letter)
+        if letter.subscript:
+            raise self.error("an index cannot have a subscript of its own", letter)
+        outer, binder = self.indices, Binder(str(letter))
+        self.indices = {**outer, binder.letter: binder}
+        yield binder
+        self.indices = outer
 
     def signed_name(self, base: str, spellings: tuple[str, ...]) -> Node | None:
         """The parameter that `gamma_+` or `gamma_-` stands for, if one was given."""

@@ -2,11 +2,12 @@
 
 import re
 
-from symcal.reading import size_limits
+from symcal.reading import notes, size_limits
 from symcal.reading.syntax import calls
-from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token
+from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token, leaves
 from symcal.reading.syntax.tokens import Token, full_name
 from symcal.reading.syntax.tree import ONE, ZERO, Node, number
+from symcal.reading.syntax.vocabulary import LABELS
 
 _FRACTION_OF_INTEGERS = re.compile(r"\\[dt]?frac ?\{?\d+\}?\{?\d+\}?")
 
@@ -27,6 +28,7 @@ def product(context: Context, row: list[Syntax]) -> Node:
         start = index
         factor, index = _operand(context, row, index)
         if index < len(row) and not isinstance(row[index], Token):
+            _check_subscript(context, row[index - 1], row[index])
             if divides:
                 top, bottom = context.text(row[0], row[start - 2]), context.text(row[start], row[index - 1])
                 rest = context.text(row[index])
@@ -36,6 +38,25 @@ def product(context: Context, row: list[Syntax]) -> Node:
         factors.append(factor**-ONE if divides else factor)
         divides = False
     return factors[0] if len(factors) == 1 else Node("mul", *factors)
+
+
+def _check_subscript(context: Context, left: Syntax, right: Syntax) -> None:
+    """`s[y - 1]` and `x[-1]` are not products."""
+    group, before = right.children[0], last_token(left)
+    if first_token(group) != "[" or first_token(group).spaced or len(right.children) > 1:
+        return
+    if (
+        before.type == "NAME"
+        and full_name(before) not in context.known
+        or (before in (")", "]") and not context.source.latex)
+    ):
+        inside = leaves(group)[1:-1]
+        classes = {*LABELS, *context.indices, "K"}
+        if all(each.type in ("SIGN", "NUMBER", "COMMA") or full_name(each) in classes for each in inside):
+            cause = (
+                f"ambiguous: {context.text(group)} is a subscript or a factor; a subscript is y, an index or a number"
+            )
+            raise context.error(f"{cause}, and a factor needs *", group)
 
 
 def _check_numbers(context: Context, row: list[Syntax], index: int) -> None:
@@ -100,12 +121,15 @@ def _operator(context: Context, row: list[Syntax], index: int) -> tuple[Node, in
     head, rest = row[index].children[0], row[index + 1 :]
     operator = first_token(head)
     if operator.type == "BIG":
-        below, above = calls.scripts(context, head)
-        if below is None:
-            return calls.checked(context, str(operator), [product(context, rest)], head), len(row)
-        from symcal.reading.syntax.indices import big_operator
+        scripts = calls.scripts(context, head)
+        if scripts[0] is None:
+            if scripts[1] is not None and context.lower(scripts[1]).op != "name":
+                raise context.error("this upper end needs an index below, such as k = 1", scripts[1])
+            whole = calls.checked(context, str(operator), [product(context, rest)], head)
+            return calls.over_examples(whole, operator), len(row)
+        from symcal.reading.syntax.sums import big_operator
 
-        return big_operator(context, str(operator), below, above, lambda: product(context, rest)), len(row)
+        return big_operator(context, str(operator), scripts, rest, lambda: product(context, rest)), len(row)
     argument, end = _operand(context, row, index + 1)
     if operator == "sqrt" and any(kind(suffix.children[0]) == "POWER" for suffix in rest[0].children[1:]):
         raise context.error("ambiguous: how far this root reaches; put its argument in brackets", head)
@@ -181,5 +205,5 @@ def _positive_part(context: Context, node: Node, mark: Token) -> Node:
     if node.op == "name" and (signed := context.signed_name(node.value, ("+", "plus", "pos"))):
         return signed
     if mark == "lost":
-        context.notes.append("The + after a bracket was read as the positive part, (x)_+ = max(0, x).")
+        context.notes.append(notes.POSITIVE_PART)
     return Node("max", ZERO, node)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection
 
-from symcal.reading.syntax.tokens import FILLER, Source, Token, blank, closing_brace, token
-from symcal.reading.syntax.vocabulary import CONSTANTS, FUNCTIONS, GREEK, LABELS, MODULES, USUAL_NAMES, words
+from symcal.reading.syntax.tokens import FILLER, Source, Token, blank, closing_brace, retyped, token
+from symcal.reading.syntax.vocabulary import CONSTANTS, FUNCTIONS, GREEK, MODULES, USUAL_NAMES, words
 
 _SIGNS = {
     "+": ("SIGN", "+"), "-": ("SIGN", "-"), "*": ("TIMES", "*"), "/": ("TIMES", "/"), ".*": ("TIMES", "*"),
@@ -78,7 +78,7 @@ _NAME_LIKE = re.compile(r"[A-Za-z0-9][\w,]*|-|[-+]1|0[-/]1", re.ASCII)
 _ALL_ROWS = r":|\.\.\.|[in]|(?:\w+\.)?a?range\((?:[^()]|\([^()]*\))*\)"
 _INDEX = re.compile(rf"\[\s*(?:(?:{_ALL_ROWS})\s*,\s*)?([A-Za-z]\w*|\d+)(?:\[[in]\])?\s*\]", re.ASCII)
 _SIGN_ABOVE = re.compile(rf"{_GAP}\^(?:([-+])|\{{([-+])\}})")
-_MARK = re.compile(rf"\0*\^{_GAP}(?:(?P<example>\{{\([in]\)\}})|\*|\\(?:star|ast)|\{{(?:\*|\\star|\\ast)\}})")
+_MARK = re.compile(rf"\0*\^{_GAP}(?:\{{\((?P<example>[in])\)\}}|\*|\\(?:star|ast)|\{{(?:\*|\\star|\\ast)\}})")
 _NEGATED = re.compile(r"\s*([=<>]|\\[lg]eq?\b)")
 _OPPOSITES = {"=": "!=", "<": ">=", ">": "<=", "\\le": ">", "\\ge": "<"}
 _LONG_SUBSCRIPTS = words("true pred hat pos neg min max")
@@ -92,6 +92,7 @@ class Scanner:
         # TeX takes one character for an argument with no braces: \frac12.
         self.short_arguments = 0
         self.distributions: set[str] = set()
+        self.letter_forms: dict[str, str] = {}
 
     def tokens(self) -> list[Token]:
         if statement := _STATEMENT.search(self.text):
@@ -177,8 +178,10 @@ class Scanner:
         return self._with_subscript(token("WORD", match[0]))
 
     def _command(self, name: str, start: int) -> Token | None:
-        if name.startswith("var") and name[3:] in GREEK:
-            name = name[3:]
+        if (letter := name.removeprefix("var")) in GREEK:
+            if self.letter_forms.setdefault(letter, name) != name:
+                raise self.source.error(f"ambiguous: \\{letter} and \\var{letter} are one name or two", start)
+            name = letter
         if name in _COMMANDS:
             self.short_arguments = 2 if _COMMANDS[name][0] == "FRAC" else 0
             return token(*_COMMANDS[name])
@@ -200,9 +203,9 @@ class Scanner:
                 raise self.source.error(f"the environment {environment[1]} is not a formula", start)
             self.position = environment.end()
             return token(name.upper(), environment[1])
-        if name == "mathbb" and (letter := _BLACKBOARD.match(self.text, self.position)):
-            self.position = letter.end()
-            return token("CONSTANT", "reals") if "R" in letter[0] else self._expectation(start)
+        if name == "mathbb" and (blackboard := _BLACKBOARD.match(self.text, self.position)):
+            self.position = blackboard.end()
+            return token("CONSTANT", "reals") if "R" in blackboard[0] else self._expectation(start)
         if name in FUNCTIONS and name not in _UNSUPPORTED:
             return token("FUNCTION", FUNCTIONS[name])
         if name == "not" and (negated := _NEGATED.match(self.text, self.position)):
@@ -225,7 +228,9 @@ class Scanner:
         if len(self.distributions) > 1 or re.search(r"[|=+]|\\mid", distribution):
             cause = "this expectation runs over some of the examples only; give the loss of one example and its label"
             raise self.source.error(cause, start)
-        return token("FUNCTION" if _SQUARE_BRACKET.match(self.text, self.position) else "BIG", "mean")
+        made = token("FUNCTION" if _SQUARE_BRACKET.match(self.text, self.position) else "BIG", "mean")
+        made.subscript = "examples"
+        return made
 
     def _with_subscript(self, name: Token) -> Token:
         """Make a subscript or an index part of the name: `p_t`, `y_true`, `s_{y}`, `s[y]`."""
@@ -244,9 +249,12 @@ class Scanner:
             self.position, name.subscript = index.end(), "y" if index[1] == "class" else index[1]
         if (sign := _SIGN_ABOVE.match(self.text, self.position)) and f"{name}_{sign[1] or sign[2]}" in self.known:
             self.position, name.subscript = sign.end(), name.subscript + (sign[1] or sign[2])
-        if (mark := _MARK.match(self.text, self.position)) and (mark["example"] or name in LABELS):
+        mark = _MARK.match(self.text, self.position)
+        if mark and (mark["example"] not in self.known if mark["example"] else name == "y"):
             self.position = mark.end()
-            return name if name.subscript else self._with_subscript(name)
+            name = name if mark["example"] else retyped(name, "NAME", "y_star")
+            name = name if name.subscript else self._with_subscript(name)
+            name.subscript = name.subscript or mark["example"] or ""
         return name
 
     def _is_one_subscript(self, name: Token, word: str) -> bool:

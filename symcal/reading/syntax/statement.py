@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from symcal.errors import InputError
-from symcal.reading import size_limits
+from symcal.reading import notes, size_limits
 from symcal.reading.syntax.brackets import pair_brackets
 from symcal.reading.syntax.clauses import Clause, split_clauses
+from symcal.reading.syntax.definitions import Equation, find_main, unfold, with_entries
 from symcal.reading.syntax.grammar import parse
 from symcal.reading.syntax.lowering import RULES
 from symcal.reading.syntax.names import classify_words
@@ -17,16 +18,16 @@ from symcal.reading.syntax.parse_tree import Context
 from symcal.reading.syntax.pastes import check_brackets, check_e, check_exponents
 from symcal.reading.syntax.scanner import Scanner
 from symcal.reading.syntax.tokens import Source, Token, at, full_name, in_ascii, matching, top_level
-from symcal.reading.syntax.tree import CONDITIONS, Node, name, number
+from symcal.reading.syntax.tree import CONDITIONS, Node, number
 from symcal.reading.syntax.vocabulary import LABELS
 
 _SIDES = {
-    **dict.fromkeys(("pos", "+", "+1", "1", "plus"), "pos"),
-    **dict.fromkeys(("neg", "-", "-1", "0", "minus"), "neg"),
+    **dict.fromkeys(("pos", "+", "+1", "1", "plus", "positive"), "pos"),
+    **dict.fromkeys(("neg", "-", "-1", "0", "minus", "negative"), "neg"),
 }
 _DERIVATIVE = re.compile(
-    r"(?:(?<=\A\$)|\A)(?:\\?[^\W\d]+['′]|\\frac\{(?:\\partial|d) ?\\?\w+\}\{(?:\\partial|d) ?\\?\w+\}|[d∂]\w+/[d∂]\w)"
-    r"(?=\s*(?:\([\w\\, ]*\))?\s*=)"
+    r"(?:(?<=\A\$)|\A)(?:\\?[^\W\d]+['′]|\\frac\{(?:\\partial|d) ?\\?\w+\}\{(?:\\partial|d) ?\\?(\w+)\}"
+    r"|[d∂]\w+/[d∂](\w))(?=\s*(?:\([\w\\, ]*\))?\s*=)"
 )
 _CONSTANTS = {"e": number(sp.E), "pi": number(sp.pi)}
 
@@ -50,15 +51,6 @@ class StatedText:
     is_derivative: bool = False
 
 
-@dataclass(frozen=True)
-class _Equation:
-    name: str | None
-    arguments: tuple[str, ...] | None
-    side: str | None
-    body: Node
-    start: int
-
-
 def _tokenize(text: str, known: Collection[str] = (), macros: str = "") -> tuple[list[Token], Source]:
     size_limits.check_length(text)
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -73,7 +65,7 @@ def _tokenize(text: str, known: Collection[str] = (), macros: str = "") -> tuple
     size_limits.check_nesting(source.text)
     tokens = pair_brackets(classify_words(Scanner(source, known).tokens(), source, known), source)
     if any(each.type == "BIG" for each in tokens):
-        from symcal.reading.syntax.indices import with_whole_summands
+        from symcal.reading.syntax.sums import with_whole_summands
 
         tokens = with_whole_summands(tokens, source)
     return tokens, source
@@ -85,7 +77,8 @@ def read_statement(
     """`parameters` have values from outside the text. `variables` is None if the text must show which name is one."""
     known = {*parameters, *(variables or ())}
     size_limits.check_length(text)
-    text, derivatives = _DERIVATIVE.subn(lambda head: "L".ljust(len(head[0])), text, count=1)
+    if derivative := _DERIVATIVE.search(text):
+        text = text.replace(derivative[0], "L".ljust(len(derivative[0])), 1)
     tokens, source = _tokenize(text, known, macros)
     clauses = split_clauses(tokens, source)
     if not clauses:
@@ -100,23 +93,30 @@ def read_statement(
             full_name(each) == full_name(clause.name) for other in clauses if other is not clause for each in other.body
         )
     }
-    stated = {full_name(clause.name) for clause in clauses if clause.name is not None and clause.arguments is None}
+    stated = {
+        full_name(clause.name)
+        for clause in clauses
+        if clause.name is not None and clause.arguments is None and clause.body[0] != "+/-"
+    }
     context = Context(RULES, source, {*known, *stated}, functions, has_label_entry=any(map(_is_label_entry, tokens)))
     equations = _share_ranges([_equation(clause, context, clause is clauses[0]) for clause in clauses])
-    main, others = _find_main(equations, source)
+    ranged = {key for each in equations if each.name is None and each.body.op in CONDITIONS for key in each.body.names}
+    main, others = find_main(with_entries(equations, functions, {*known, *stated, *ranged}), source)
     conditions = [each.body for each in others if each.name is None]
-    definitions: dict[str, _Equation] = {}
+    definitions: dict[str, Equation] = {}
     for each in others:
         if each.name in definitions:
             raise source.error(f"{each.name} is defined twice", each.start)
         definitions |= {each.name: each} if each.name else {}
-    values = {key: each.body for key, each in definitions.items() if _is_value(each)}
+    values = {key: each.body for key, each in definitions.items() if each.is_value}
     for label in sorted(LABELS & values.keys()):
         cause = f"the label {label} takes two values; give the loss for each as L(1, t) = ...; L(-1, t) = ..."
         raise source.error(cause, definitions[label].start)
-    formulas = [_unfold(each.body, {key: it for key, it in definitions.items() if key not in values}) for each in main]
+    formulas = [unfold(each.body, {key: it for key, it in definitions.items() if key not in values}) for each in main]
     head = tuple(dict.fromkeys(argument for each in main for argument in each.arguments or ()))
     named = {*known, *head, *values, *(key for condition in conditions for key in _subjects(condition))}
+    named |= {str(each) for each in tokens if each.subscript and each not in LABELS} - {"e"}
+    named |= {node.args[0].value for formula in formulas for node in formula.walk() if node.op == "at"}
     constants = {key: value for key, value in _CONSTANTS.items() if key not in named}
     has_no_variable = not head and variables is None and formulas[0].names <= {"e", "pi", *LABELS, *values, *parameters}
     if "pi" in constants and "pi" in formulas[0].names and has_no_variable:
@@ -126,6 +126,12 @@ def read_statement(
     if "e" in constants:
         check_e(tokens, source)
     formulas = [formula.replace(constants) for formula in formulas]
+    names = frozenset().union(*(formula.names for formula in formulas))
+    for key in sorted(values.keys() - {"K", *(key for each in equations for key in each.body.names)}):
+        raise source.error(f"a value is given for {key}, but the formula has no {key}", definitions[key].start)
+    by = derivative and (derivative[1] or derivative[2])
+    if by and names and by not in names:
+        raise InputError(f"this is a derivative by {by}, but the formula has no {by}")
     return StatedText(
         formulas[0],
         formulas[1] if len(formulas) > 1 else None,
@@ -135,8 +141,8 @@ def read_statement(
         tuple(condition.replace(constants) for condition in conditions),
         _applied(clauses),
         tuple(dict.fromkeys(context.notes)),
-        frozenset().union(*(formula.names for formula in formulas)),
-        bool(derivatives),
+        names,
+        bool(derivative),
     )
 
 
@@ -169,11 +175,7 @@ def _subjects(condition: Node) -> frozenset[str]:
     return condition.names - _CONSTANTS.keys() or condition.names
 
 
-def _is_value(equation: _Equation) -> bool:
-    return equation.arguments is None and equation.body.names <= _CONSTANTS.keys()
-
-
-def _equation(clause: Clause, context: Context, is_first: bool) -> _Equation:
+def _equation(clause: Clause, context: Context, is_first: bool) -> Equation:
     source = context.source
     context.example_indices.clear()
     body = context.lower(parse(clause.body, source))
@@ -187,22 +189,22 @@ def _equation(clause: Clause, context: Context, is_first: bool) -> _Equation:
             "only a name, as in L(t) =, may stand to the left of =; give one formula for the loss", equals.start
         )
     if clause.name is None:
-        return _Equation(None, None, None, body, start)
+        return Equation(None, None, None, body, start)
     if body.op == "plus_minus":
         from symcal.reading.syntax.conditions import membership
 
-        return _Equation(None, None, None, membership(context, context.lower(clause.name), body, clause.name), start)
-    side = _SIDES.get(clause.name if clause.name in ("pos", "neg") else clause.name.subscript)
+        return Equation(None, None, None, membership(context, context.lower(clause.name), body, clause.name), start)
+    side = next((_SIDES[mark] for mark in reversed(clause.marks) if mark in _SIDES), None)
     arguments: list[str] = []
     for tokens in clause.arguments or ():
-        if (spelled := "".join(tokens).removeprefix("y=")) in _SIDES and tokens[-1].type == "NUMBER":
-            side = _SIDES[spelled]
-        elif all(each.type == "NAME" or each in ("*", ",", "(", ")", "\\{", "\\}", "{", "}") for each in tokens):
+        if "".join(tokens).removeprefix("y=") in _SIDES.keys() & clause.marks:
+            continue
+        if all(each.type == "NAME" or each in ("*", ",", "(", ")", "\\{", "\\}", "{", "}") for each in tokens):
             arguments += [key for each in tokens if each.type == "NAME" for key in sorted(context.lower(each).names)]
         else:
             raise source.error("the arguments to the left of = must be names", tokens[0].start)
     key = context.lower(clause.name).value if clause.arguments is None else None
-    return _Equation(
+    return Equation(
         key or full_name(clause.name), None if clause.arguments is None else tuple(arguments), side, body, start
     )
 
@@ -214,52 +216,21 @@ def _last_of_equals(chain: Node, context: Context, equals: Token) -> Node:
     links = chain.args if chain.op == "and" else (chain,)
     if not all(link.op == "==" and seem_equal(*link.args) for link in links):
         raise context.error("the two sides of this = are not plainly the same; give one formula for the loss", equals)
-    context.notes.append("Of the formulas joined by =, the last was read.")
+    context.notes.append(notes.LAST_OF_EQUALS)
     return links[-1].args[1]
 
 
-def _share_ranges(equations: list[_Equation]) -> list[_Equation]:
+def _share_ranges(equations: list[Equation]) -> list[Equation]:
     """In `a, b > 0` the range is that of both names."""
     result = list(equations)
     for position in range(len(result) - 2, 0, -1):
         each, after = result[position], result[position + 1]
-        if each.name is None and each.body.op == "name" and after.body.op in CONDITIONS and len(after.body.names) == 1:
-            shared = after.body.replace(dict.fromkeys(after.body.names, each.body))
-            result[position] = _Equation(None, None, None, shared, each.start)
+        if (
+            each.name is None
+            and each.body.op == "name"
+            and after.body.op in CONDITIONS
+            and len(_subjects(after.body)) == 1
+        ):
+            shared = after.body.replace(dict.fromkeys(_subjects(after.body), each.body))
+            result[position] = Equation(None, None, None, shared, each.start)
     return result
-
-
-def _find_main(equations: list[_Equation], source: Source) -> tuple[list[_Equation], list[_Equation]]:
-    """The loss is the one clause that no other uses, or the two that are its partial losses."""
-
-    def is_used(equation: _Equation) -> bool:
-        others = (node for other in equations if other is not equation for node in other.body.walk())
-        return any(node.op in ("name", "apply") and node.value == equation.name for node in others)
-
-    unused = [each for each in equations if each.name is None or not is_used(each)]
-    main = [each for each in unused if each.name is not None or each.body.op not in CONDITIONS]
-    main = [each for each in main if each.name is None or each.side or not _is_value(each)] or unused[:1]
-    if not main:
-        raise source.error("each of these definitions uses another, so none of them is the loss", equations[0].start)
-    if len(main) > 1 and sorted(str(each.side) for each in main) != ["neg", "pos"]:
-        cause = "more than one formula: give one loss, or its two partial losses as pos(t) = ...; neg(t) = ..."
-        raise source.error(cause, main[1].start)
-    return sorted(main, key=lambda each: each.side == "neg"), [each for each in equations if each not in main]
-
-
-def _unfold(node: Node, definitions: dict[str, _Equation], open_names: tuple[str, ...] = ()) -> Node:
-    if not definitions:
-        return node
-    if node.op not in ("name", "apply") or node.value not in definitions:
-        return node.map(lambda part: _unfold(part, definitions, open_names))
-    definition = definitions[node.value]
-    if node.value in open_names:
-        raise InputError(f"{node.value} is defined in terms of itself")
-    slots = definition.arguments or ()
-    if len(slots) != len(node.args):
-        raise InputError(f"{node.value} is defined with {len(slots)} arguments, and used with {len(node.args)}")
-    # The slots get names that no text can hold, so that other definitions cannot capture them.
-    private = {slot: name(f"{node.value}#{slot}") for slot in slots}
-    body = _unfold(definition.body.replace(private), definitions, (*open_names, node.value))
-    arguments = [_unfold(argument, definitions, open_names) for argument in node.args]
-    return body.replace({private[slot].value: argument for slot, argument in zip(slots, arguments, strict=True)})

@@ -1,22 +1,39 @@
 """A formula exactly as it was written. SymPy would simplify it, and so hide where it is undefined."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
 
 from symcal.errors import InputError
 from symcal.reading import size_limits
+from symcal.reading.syntax.vocabulary import LABELS
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
-CONDITIONS = frozenset({*COMPARISONS, "and", "or", "not", "true"})
+CONDITIONS = frozenset({*COMPARISONS, "and", "or", "not", "true", "one_of", "among", "in_space"})
+OVER = ("sum_over", "max_over", "min_over")
+
+
+@dataclass(frozen=True, eq=False)
+class Binder:
+    """The index of one sum. It equals only itself, so no other sum can capture it, whatever its letter."""
+
+    letter: str
+
+    def __str__(self) -> str:
+        return self.letter
 
 
 class Node:
     """An operation on `args`. The leaves are "number" and "name", with a `value`.
 
     "piecewise" and "cases" alternate values and conditions; the first takes the first row that applies, and in the
-    second, rows that overlap must agree.
+    second, rows that overlap must agree. "one_of" holds an element and the members of a set, "among" an element and
+    the ends of a run of integers, and "in_space" an element and the dimension of its space.
+
+    A reduction in `OVER` has a `Binder`, a body, and an "and" of its limits: conditions, and perhaps its ends "from"
+    and "to", or its "members".
     """
 
     __slots__ = ("args", "depth", "names", "op", "size", "value")
@@ -32,6 +49,10 @@ class Node:
             raise InputError(
                 f"the formula is nested too deeply: the limit is {size_limits.DEPTH} operations in one another"
             )
+
+    @property
+    def is_label(self) -> bool:
+        return self.op == "name" and self.value in LABELS
 
     def walk(self) -> Iterator["Node"]:
         stack = [self]
@@ -49,6 +70,12 @@ class Node:
         if self.op == "name":
             return values[self.value]
         return Node(self.op, *[arg.replace(values) for arg in self.args], value=self.value)
+
+    def at_index(self, binder: Binder, value: "Node") -> "Node":
+        if self.value is binder:
+            # A definition that is used twice puts a whole copy of its sum inside itself.
+            return value if self.op == "index" else self
+        return self.map(lambda part: part.at_index(binder, value))
 
     def __add__(self, other: "Node") -> "Node":
         return Node("add", self, other)
@@ -77,4 +104,10 @@ def name(text: str) -> Node:
     return Node("name", value=str(text))
 
 
+def index(binder: Binder) -> Node:
+    return Node("index", value=binder)
+
+
 ZERO, ONE, TWO, TRUE = number(0), number(1), number(2), Node("true")
+# The limit of a reduction that is stated to run over the classes.
+EVERY_CLASS = Node("true")

@@ -1,5 +1,7 @@
 """The names that mean something: functions, words, and the usual names of labels and predictions."""
 
+import re
+
 from symcal.functions import ELEMENTARY
 
 
@@ -62,9 +64,23 @@ OUTPUTS = words("y_hat yhat y_pred ypred y_tilde pred preds prediction predictio
 SCORES = words("t z u x f s m v h score scores logit logits margin margins yf")
 USUAL_NAMES = LABELS | PROBABILITIES | OUTPUTS | SCORES | GREEK | words("eps lam pos neg loss tol")
 
+VECTORS = PROBABILITIES | OUTPUTS | words("s z f x logits scores")
+CLASS_COUNTS = words("K C num_classes n_classes")
+
 # The index of an example, as in y_i.
 EXAMPLE_INDICES = words("i n")
 BATCH_SIZES = words("n N m M B T batch_size")
 
 # The output of a model, as in f(x).
 MODELS = words("f g h F s z u p q P eta p_hat q_hat eta_hat f_hat y_hat model net score logit pi")
+
+
+def is_entry_of(vector: str, name: str) -> bool:
+    """As `s_k` and `s_2` are of `s`."""
+    return bool(re.fullmatch(rf"{re.escape(vector)}_(?:[A-Za-z]|\d+)", name))
+
+
+def numbered_vector(name: str) -> str | None:
+    """The p of `p_1`."""
+    base, _, subscript = name.rpartition("_")
+    return base if base in VECTORS and subscript.isdigit() else None

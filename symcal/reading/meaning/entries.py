@@ -1,0 +1,183 @@
+"""Give each name of a multiclass formula its one type, and each use of a vector its class."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import sympy as sp
+
+from symcal.errors import InputError
+from symcal.reading.meaning.series import is_class_index
+from symcal.reading.syntax.tree import COMPARISONS, ONE, OVER, ZERO, Binder, Node, index, name, number
+from symcal.reading.syntax.vocabulary import LABELS
+
+REDUCTIONS = {"sum": "sum_over", "mean": "sum_over", "vector_max": "max_over", "vector_min": "min_over"}
+_Y, _K = name("y"), name("K")
+_FROM_ONE = "classes are numbered from 1 to K, so there is no class {}; to count from 0, add y in {{0, ..., K - 1}}"
+
+
+def is_vector(node: Node, vector: str) -> bool:
+    if node.op in ("at", "norm", "len", *REDUCTIONS, *OVER):
+        return False
+    return node.value == vector if node.op == "name" else any(is_vector(part, vector) for part in node.args)
+
+
+def uses_label_as_class(node: Node, in_vector: bool = False) -> bool:
+    """As in `s[y]` and `k != y`, and unlike `y_k` and `sum(y*log(p))`."""
+    if node.op == "at":
+        return uses_label_as_class(node.args[0], True) or uses_label_as_class(node.args[1])
+    if node.op in ("one_hot", "len") or _compares_classes(node):
+        return node.op != "len" and not LABELS.isdisjoint(node.names)
+    if node.op == "name":
+        return node.value in LABELS and not in_vector
+    return any(uses_label_as_class(part, in_vector or node.op in ("norm", *REDUCTIONS)) for part in node.args)
+
+
+def _is_class(node: Node) -> bool:
+    return node.op == "index" or node.is_label
+
+
+def _compares_classes(node: Node) -> bool:
+    """An entry of a one-hot vector is never compared with an index, with K, or with 2."""
+    if node.op in ("one_of", "among"):
+        return _is_class(node.args[0])
+    return (
+        node.op in COMPARISONS
+        and all(_is_class(side) or side.op == "number" or side.value == "K" for side in node.args)
+        and any(
+            side.op == "index" or side.value == "K" or (side.op == "number" and side.value > 1) for side in node.args
+        )
+    )
+
+
+@dataclass
+class Resolver:
+    """The result has `entry` nodes for the vector, y for the label and K for the count. Its classes run from 1.
+
+    `first` is the number that the text gives the first class, and `coding` the label's entries at a wrong class and
+    at the true one. `counts` are the names of K.
+    """
+
+    vector: str
+    counts: Collection[str]
+    first: int
+    coding: tuple[Node, Node]
+    label_is_class: bool
+    largest_class: int = 0
+    _firsts: dict[Binder, int] = field(default_factory=dict)
+
+    def resolve(self, node: Node, current: Node | None = None) -> Node:
+        """Inside `sum(exp(s))` or `softmax(s)[y]`, `current` is the class that a bare vector is taken at."""
+        if _is_class(node) and (current is None or node.op == "index"):
+            return self._class(node) - ONE if self._first(node) == 0 else self._class(node)
+        if node.op == "name":
+            return self._name(node, current)
+        if node.op == "one_hot" and current is not None:
+            return Node("==", current, _Y)
+        if node.op == "at":
+            return self._at(*node.args)
+        if node.op == "norm":
+            return self._norm(node.args[0], self.resolve(node.args[1]))
+        if node.op in REDUCTIONS:
+            return self._reduction(node)
+        if node.op in OVER:
+            return self._over(node, current)
+        if node.op == "len":
+            return self._length(node)
+        if node.op in COMPARISONS and any(map(_is_class, node.args)) and (current is None or _compares_classes(node)):
+            return self._comparison(node)
+        if node.op == "and" and node.value == "interval" and _is_class(node.args[0].args[1]):
+            raise InputError("ambiguous: these brackets hold two classes, or all between them; write a set in braces")
+        if node.op == "one_of":
+            place = None if _compares_classes(node) else current
+            return self.resolve(Node("or", *(Node("==", node.args[0], each) for each in node.args[1:])), place)
+        if node.op == "among":
+            each, low, high = node.args
+            return self.resolve(Node("and", Node(">=", each, low), Node("<=", each, high)))
+        return node.map(lambda part: self.resolve(part, current))
+
+    def _first(self, node: Node) -> int:
+        return self._firsts.get(node.value, self.first)
+
+    def _class(self, node: Node) -> Node:
+        """A class as the text numbers it, counted from 1."""
+        if _is_class(node):
+            return node if node.op == "index" else _Y
+        if node.op != "number" or not node.value.is_Integer:
+            raise InputError("a subscript must be the label, an index or the number of a class")
+        if node.value < self.first:
+            raise InputError(_FROM_ONE.format(node.value) if self.first else f"there is no class {node.value}")
+        self.largest_class = max(self.largest_class, int(node.value) + 1 - self.first)
+        return number(node.value + 1 - self.first)
+
+    def _comparison(self, node: Node) -> Node:
+        subject = next(side for side in node.args if _is_class(side))
+        first = self._first(subject)
+        for side in node.args:
+            if side.op == "number" and side.value < first and subject.value not in self._firsts:
+                raise InputError(_FROM_ONE.format(side.value) if first else f"there is no class {side.value}")
+        return node.map(lambda side: self.resolve(side) if first else self.resolve(side) + ONE)
+
+    def _name(self, node: Node, current: Node | None) -> Node:
+        key = node.value
+        if key == self.vector and current is not None:
+            return Node("entry", current)
+        if key in LABELS and current is not None:
+            if self.label_is_class:
+                raise InputError(
+                    f"ambiguous: {key} is the number of a class in one place, and stands beside a vector in another; "
+                    f"write the sum with an index, and (k == {key}) for the one-hot vector"
+                )
+            return self._label_entry(current)
+        if numbered := re.fullmatch(rf"{re.escape(self.vector)}_(\d{{1,6}})", key):
+            return Node("entry", self._class(number(int(numbered[1]))))
+        return _K if key in self.counts else node
+
+    def _label_entry(self, place: Node) -> Node:
+        wrong, right = map(self.resolve, self.coding)
+        return wrong + (right - wrong) * Node("==", place, _Y)
+
+    def _at(self, whole: Node, place: Node) -> Node:
+        if whole.is_label:
+            return self._label_entry(self._class(place))
+        if not is_vector(whole, self.vector):
+            shown = whole.value if whole.op == "name" else "an expression"
+            raise InputError(f"{shown} has a subscript, but no entry for each class as {self.vector} has")
+        return self.resolve(whole, self._class(place))
+
+    def _norm(self, whole: Node, order: Node) -> Node:
+        if order.value == sp.oo:
+            return self.resolve(Node("vector_max", Node("abs", whole)))
+        body = whole if order.value == 2 else Node("abs", whole)
+        return self.resolve(Node("sum", body**order)) ** (ONE / order)
+
+    def _reduction(self, node: Node) -> Node:
+        if not is_vector(node.args[0], self.vector):
+            raise InputError(
+                f"{node.op.removeprefix('vector_')}(...) needs a vector, or an index as in (... for k in classes)"
+            )
+        if node.op == "mean" and node.value is not None:
+            raise InputError(f"an expectation runs over the examples, but here {self.vector} has no class to refer to")
+        binder = Binder("j")
+        total = Node(REDUCTIONS[node.op], self.resolve(node.args[0], index(binder)), Node("and"), value=binder)
+        return total / _K if node.op == "mean" else total
+
+    def _over(self, node: Node, current: Node | None) -> Node:
+        start = next((each.args[0] for each in node.args[1].args if each.op == "from"), None)
+        if start is not None and start.op == "number" and not is_class_index(node):
+            # It only counts terms, so it says nothing about how the classes are numbered.
+            self._firsts[node.value] = int(start.value != 0)
+        shift = ZERO if self._first(node) else ONE
+        limits = [
+            Node(each.op, self.resolve(each.args[0]) + shift)
+            if each.op in ("from", "to")
+            else self.resolve(each, current)
+            for each in node.args[1].args
+        ]
+        return Node(node.op, self.resolve(node.args[0], current), Node("and", *limits), value=node.value)
+
+    def _length(self, node: Node) -> Node:
+        """Only where the formula is plainly that of one example does a length count the classes."""
+        if node.value != "classes" and not (self.label_is_class and node.args and is_vector(node.args[0], self.vector)):
+            raise InputError("ambiguous: this length counts the examples or the classes; leave it out, or write K")
+        return _K

@@ -1,0 +1,42 @@
+"""The sentences that say which judgements a reading needed."""
+
+from collections.abc import Mapping
+
+import sympy as sp
+
+from symcal.wording.reason import Reason, joined, say
+
+REWARD = "Larger was better, so the loss is minus the formula."
+BATCH_DROPPED = "The sum or mean over the examples was dropped."
+FIRST_CASE = "Where two cases overlap, the first was taken."
+STATED_RANGE = "The range of scores in the text was taken, and not that of the option."
+LAST_OF_EQUALS = say("Of the formulas joined by $=$, the last was read.")
+POSITIVE_PART = say("The $+$ after a bracket was read as the positive part, $(x)_+ = max(0, x)$.")
+NORMAL = say("$Phi$ was read as the standard normal distribution function.")
+SIGNED_LABEL = say("The label is $1$ at the true class and $-1$ at the others.")
+RENUMBERED = say("The text numbers the classes from $0$; here they run from $1$ to $K$.")
+
+
+def _named(name: str) -> sp.Symbol | str:
+    """A name such as `w.x + b` is no symbol, and stays text."""
+    return sp.Symbol(name, real=True) if name.isidentifier() else name
+
+
+def label_and_prediction(label: str, negative: int, variable: str, prediction: str) -> Reason:
+    wording = "The label {label} takes the values ${negative}$ and $1$, and {variable} is a {prediction}."
+    return say(wording, label=_named(label), negative=negative, variable=_named(variable), prediction=prediction)
+
+
+def renamed(name: str, fresh: str) -> Reason:
+    wording = "The parameter {name} is written {fresh}, since {name} has another meaning here."
+    return say(wording, name=_named(name), fresh=_named(fresh))
+
+
+def defaults(values: Mapping[str, sp.Expr | sp.Set]) -> Reason:
+    settings = (joined("$ = $", [_named(key), value]) for key, value in values.items())
+    return say("Default parameters: {settings}.", settings=joined(", ", settings))
+
+
+def integrated(variable: sp.Symbol, origin: sp.Expr) -> Reason:
+    wording = "The formulas are derivatives; each partial loss is taken to be $0$ at ${variable} = {origin}$."
+    return say(wording, variable=variable, origin=origin)

@@ -1,0 +1,75 @@
+"""Which clause of a text is the loss, and that loss with the definitions of the others put in."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from symcal.errors import InputError
+from symcal.reading.syntax.tokens import Source
+from symcal.reading.syntax.tree import CONDITIONS, Node, name, number
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A clause with no head has no `name`. `side` is "pos" or "neg" if the head marks a partial loss."""
+
+    name: str | None
+    arguments: tuple[str, ...] | None
+    side: str | None
+    body: Node
+    start: int
+
+    @property
+    def is_value(self) -> bool:
+        return self.arguments is None and self.body.names <= {"e", "pi"}
+
+
+def with_entries(equations: list[Equation], functions: Collection[str], named: Collection[str]) -> list[Equation]:
+    """Where p is defined or is an argument, `p[1]` is an entry of it, and not a name of its own."""
+    defined = {each.name for each in equations if each.arguments is None and not each.is_value}
+    result = []
+    for each in equations:
+        vectors = {*defined, *(each.arguments or () if each.name in functions else ())} - {each.name}
+        parts = {key: key.rpartition("_") for key in each.body.names if key not in named}
+        entries = {
+            key: Node("at", name(base), number(int(subscript)))
+            for key, (base, _, subscript) in parts.items()
+            if base in vectors and subscript.isdigit() and len(subscript) < 7
+        }
+        result.append(replace(each, body=each.body.replace(entries)))
+    return result
+
+
+def find_main(equations: list[Equation], source: Source) -> tuple[list[Equation], list[Equation]]:
+    """The loss is the one clause that no other uses, or the two that are its partial losses."""
+
+    def is_used(equation: Equation) -> bool:
+        others = (node for other in equations if other is not equation for node in other.body.walk())
+        return any(node.op in ("name", "apply") and node.value == equation.name for node in others)
+
+    unused = [each for each in equations if each.name is None or not is_used(each)]
+    main = [each for each in unused if each.name is not None or each.body.op not in CONDITIONS]
+    main = [each for each in main if each.name is None or each.side or not each.is_value] or unused[:1]
+    if not main:
+        raise source.error("each of these definitions uses another, so none of them is the loss", equations[0].start)
+    if len(main) > 1 and sorted(str(each.side) for each in main) != ["neg", "pos"]:
+        cause = "more than one formula: give one loss, or its two partial losses as pos(t) = ...; neg(t) = ..."
+        raise source.error(cause, main[1].start)
+    return sorted(main, key=lambda each: each.side == "neg"), [each for each in equations if each not in main]
+
+
+def unfold(node: Node, definitions: Mapping[str, Equation], open_names: tuple[str, ...] = ()) -> Node:
+    if not definitions:
+        return node
+    if node.op not in ("name", "apply") or node.value not in definitions:
+        return node.map(lambda part: unfold(part, definitions, open_names))
+    definition = definitions[node.value]
+    if node.value in open_names:
+        raise InputError(f"{node.value} is defined in terms of itself")
+    slots = definition.arguments or ()
+    if len(slots) != len(node.args):
+        raise InputError(f"{node.value} is defined with {len(slots)} arguments, and used with {len(node.args)}")
+    # The slots get names that no text can hold, so that other definitions cannot capture them.
+    private = {slot: name(f"{node.value}#{slot}") for slot in slots}
+    body = unfold(definition.body.replace(private), definitions, (*open_names, node.value))
+    arguments = [unfold(argument, definitions, open_names) for argument in node.args]
+    return body.replace({private[slot].value: argument for slot, argument in zip(slots, arguments, strict=True)})
