@@ -39,16 +39,20 @@ class Optimum:
         finer = self.finer
         return replace(self, low=low, high=high, finer=finer and (lambda: finer().scaled(factor, constant)))
 
+    def through(self, convert: Callable[[Vector], Vector | None]) -> Optimum:
+        """With the prediction in other coordinates."""
+        finer, prediction = self.finer, self.prediction and convert(self.prediction)
+        return Optimum(self.low, self.high, prediction, finer=finer and (lambda: finer().through(convert)))
+
     def to_twelve_digits(self) -> Optimum | None:
-        """With bounds that agree that far, if they can be found. The prediction stays."""
+        """With bounds that agree that far, if they can be found."""
         if self.exact:
             return self
         if self.low.is_infinite or self.high.is_infinite:
             return None
         if sign_of(self.high - self.low - TWELVE_DIGITS * sign_of(self.high) * self.high) < 0:
             return self
-        closer = self.finer() if self.finer else None
-        return closer and replace(self, low=closer.low, high=closer.high, finer=None).to_twelve_digits()
+        return replace(self.finer(), finer=None).to_twelve_digits() if self.finer else None
 
 
 def exactly(risk: sp.Expr, prediction: Vector | None = None, others: tuple[Vector, ...] = ()) -> Optimum:

@@ -1,6 +1,5 @@
 """The Bayes risk and an optimal prediction: a closed form, the least vertex, or a certified bracket."""
 
-from dataclasses import replace
 from functools import reduce
 
 import sympy as sp
@@ -52,10 +51,13 @@ def _of_softmax(problem: Problem, eta: Vector) -> Optimum | None:
     best = optimum(inner, eta)
     penalty = Shape(found.penalty, t, -sp.oo, sp.oo)
     level = sp.S.Zero if found.penalty == 0 else penalty.place_of_infimum()
-    scores = None
-    if best.prediction is not None and level is not None and not level.is_infinite:
-        scores = tuple(score + level / found.scale for score in problem.scores_of(best.prediction))
-    return replace(best, prediction=scores, others=()).scaled(sp.S.One, penalty.infimum)
+
+    def scores(report: Vector) -> Vector | None:
+        if level is None or level.is_infinite:
+            return None
+        return tuple(score + level / found.scale for score in problem.scores_of(report))
+
+    return best.through(scores).scaled(sp.S.One, penalty.infimum)
 
 
 def _with_weights(problem: Problem, eta: Vector) -> Optimum | None:
@@ -70,10 +72,7 @@ def _with_weights(problem: Problem, eta: Vector) -> Optimum | None:
 
 def _with_offsets(problem: Problem, eta: Vector) -> Optimum | None:
     found = problem.once(offset_softmax)
-    if found is None:
-        return None
-    best = optimum(found.centred, eta)
-    return replace(best, prediction=best.prediction and found.scores(best.prediction), others=())
+    return None if found is None else optimum(found.centred, eta).through(found.scores)
 
 
 def _separable(problem: Problem, eta: Vector) -> Optimum | None:
@@ -99,10 +98,12 @@ def _convex(problem: Problem, eta: Vector) -> Optimum | None:
         return _snapped(problem, eta, certified_minimum.minimum(risk, problem.chart)).to_twelve_digits()
     present = tuple(variable for variable in table.variables if variable not in absent)
     best = certified_minimum.minimum(reduced, chart([reduced], present, "scores")).to_twelve_digits()
-    if best is None or best.prediction is None:
-        return best
-    scores = dict(zip(present, best.prediction, strict=True))
-    return replace(best, prediction=tuple(scores.get(variable, -sp.oo) for variable in table.variables))
+
+    def with_absent(point: Vector) -> Vector:
+        scores = dict(zip(present, point, strict=True))
+        return tuple(scores.get(variable, -sp.oo) for variable in table.variables)
+
+    return None if best is None else best.through(with_absent)
 
 
 def _snapped(problem: Problem, eta: Vector, best: Optimum) -> Optimum:

@@ -8,6 +8,7 @@ from typing import ClassVar
 import sympy as sp
 
 from symcal.errors import Undecided
+from symcal.proof.signs import NumberSign, SignProof
 from symcal.reals import pieces
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Bound, Form
@@ -16,6 +17,7 @@ from symcal.reals.calculus import limits
 from symcal.reals.cells import Cell, NotReal, Pieces, open_cell, point_cell, signed
 from symcal.reals.pieces import bound
 from symcal.reals.signs import constants, sign_rules
+from symcal.reals.signs.evidence import proof_of, proof_of_number
 from symcal.runtime.memo import recall
 
 
@@ -77,8 +79,11 @@ def sign_cell(cell: Cell, sign: int) -> SignCell:
 
 @dataclass(frozen=True)
 class SignTable:
+    """`proofs` has one for each analytic piece and each point between two, in order. They are written when read."""
+
     cells: tuple[SignCell, ...]
     by_intervals: bool
+    proofs: tuple[SignProof | NumberSign, ...]
 
     def only(self, *allowed: int) -> bool:
         return all(cell.sign in allowed for cell in self.cells)
@@ -99,7 +104,8 @@ def sign_table(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> S
         else:
             runs.append((cell, sign))
     by_intervals = any(sign_rules.table(cell.form, cell.low, cell.high).by_intervals for cell in parts)
-    return SignTable(tuple(sign_cell(cell, sign) for cell, sign in runs), by_intervals)
+    proofs = (proof_of_number(c.form) if c.is_point else proof_of(c.form, c.low, c.high, x) for c in parts)
+    return SignTable(tuple(sign_cell(cell, sign) for cell, sign in runs), by_intervals, tuple(proofs))
 
 
 def sign_of(number: sp.Expr) -> int:

@@ -140,8 +140,10 @@ class Shape:
     @lazy
     def jumps(self) -> set[int]:
         """The signs of all steps between one-sided limits and values."""
-        signs = set()
-        for before, point, after in self._joints:
+        joints, signs = self._joints, set()
+        # Without a step or a power such as 0**x, continuity need not be proved from values with no closed form.
+        may_jump = self.formula.has(*STEPPED) or any(power.exp.has(self.x) for power in self.formula.atoms(sp.Pow))
+        for before, point, after in joints if may_jump else ():
             signs |= {compare(point.form, before.limit(1)), compare(after.limit(-1), point.form)}
         return signs - {0}
 

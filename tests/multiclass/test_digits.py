@@ -63,3 +63,8 @@ def test_an_infimum_that_is_only_approached():
 )
 def test_printed_digits_are_true_of_the_whole_enclosure(centre, text):
     assert leading_digits(Enclosure(centre - R(3, 10**15), centre + R(1, 10**15))) == text
+
+
+def test_an_exact_example_shows_the_exact_prediction():
+    found = analyzed("(1 - p[y])**3").example([1, 0, 0])
+    assert (found.exact, found.prediction) == (True, (1, 0, 0))

@@ -7,6 +7,7 @@ from symcal.errors import Undecided
 from symcal.reals import sign_of, sign_table
 from symcal.reals.parameter_ranges import Range, ranging
 from symcal.reals.shape import Shape
+from tests.proof.sign_checker import check
 
 x, c = sp.symbols("x c", real=True)
 WIDE = {c: Range(sp.Integer(3), sp.oo, sp.Integer(4))}
@@ -42,3 +43,10 @@ def test_the_infimum_at_a_corner_with_no_closed_form():
     assert shape.curved(1)
     assert float(shape.infimum) == pytest.approx(0.5671432904097838)
     assert shape.place_of_infimum() == shape.corners[0].place
+
+
+def test_a_sign_table_carries_a_proof_for_each_piece_and_joint():
+    table = sign_table(sp.Abs(x) * (sp.exp(x) - 2 - x), x, -1, 3)
+    left, joint, right = table.proofs
+    assert (left.signs, joint.sign, right.signs) == ((-1,), 0, (-1, 1))
+    check(*table.proofs)

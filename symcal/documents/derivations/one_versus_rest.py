@@ -13,9 +13,10 @@ from symcal.documents.options import DocumentOptions
 from symcal.documents.plots.curves import Plot, PlotLine, numeric, sample
 from symcal.errors import Undecided
 from symcal.multiclass.example import VectorExample
+from symcal.multiclass.one_versus_rest.examples import tied_on_top
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Factors, Terms
-from symcal.reals import Enclosure
+from symcal.reals import Enclosure, enclose, sign_of
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import interval
 from symcal.reals.cells import by_value
@@ -42,7 +43,7 @@ def approximated(*terms: sp.Expr) -> Statement:
     parts: list[Any] = [part for term in terms for part in ("=", term)][1:]
     last = terms[-1]
     if last.is_finite and not last.is_Number and not isinstance(last, Enclosure):
-        value = float(last)
+        value = float(enclose(last, 128)[0])
         parts += ["~", sp.Float(f"{value:.4f}" if abs(value) >= 0.01 else f"{value:.4g}")]
     return chain(*parts)
 
@@ -65,7 +66,8 @@ def worked(report: Any, found: VectorExample) -> Step:
                 claim = approximated(Named(f"u_{first}", value), value)
                 rows.append(step("row", first=first, last=last, eta=shown[probability], claim=claim))
         largest = max(shown, key=lambda entry: by_value(analysis.number(entry)))
-    chosen, top = found.eta[found.decoded - 1], found.prediction[found.decoded - 1]
+        tied = tied_on_top(analysis, found)
+    chosen = found.eta[found.decoded - 1]
     natural = tuple(sorted(found.ties))
     excess = decimal(found.excess) if is_decimal else found.excess
     return step(
@@ -76,7 +78,7 @@ def worked(report: Any, found: VectorExample) -> Step:
         has_choice=has_choice,
         has_limit=not found.exact or any(entry.is_infinite for entry in found.prediction),
         is_finite=found.bayes_risk != -sp.oo,
-        tied=found.prediction.count(top),
+        tied=tied,
         favours={natural: "first", natural[::-1]: "last"}.get(found.ties),
         ties=found.ties,
         decoded=found.decoded,
@@ -131,7 +133,7 @@ def attempted(part: Callable[[], Step | None]) -> Step | None:
     try:
         return part()
     except Undecided as failure:
-        return step("undecided", reason=str(failure).rstrip("."))
+        return step("undecided", reason=failure.args[0])
 
 
 def counterexample(report: Any, ties: Any) -> Step | None:
@@ -140,15 +142,15 @@ def counterexample(report: Any, ties: Any) -> Step | None:
 
 
 def findings(report: Any, ties: Any = "first", *, separation: bool = True) -> dict[str, Any]:
-    loss, hypotheses = report.loss, report.ovr_hypotheses
+    loss, hypotheses, (low, high) = report.loss, report.ovr_hypotheses, report.probabilities
     return {
         "v": loss.variable,
         "noun": "score" if loss.prediction == "score" else "report",
         "classes": report.classes,
-        "probabilities": sp.Interval(*report.probabilities),
+        "probabilities": interval(low, high, False, False),
         "is_restricted": report.probabilities != (0, 1),
         "is_vacuous": report.classes != "K"
-        and not report.probabilities[0] <= sp.Rational(1, report.classes) <= report.probabilities[1],
+        and len({sign_of(end - sp.Rational(1, report.classes)) for end in report.probabilities}) == 1,
         "range": interval(loss.low, loss.high, False, False),
         "hypotheses": hypotheses,
         "checks": hypotheses.steps[0]["checks"] if hypotheses.steps else (),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 import sympy as sp
 
@@ -44,7 +44,8 @@ def _worst_choice(analysis: Analysis, eta: Sequence[Form], order: Sequence[int])
     preferred = {eta[label - 1]: label - 1 for label in reversed(order)}
 
     def loses(k: int, winner: int, top: Choice, choice: Choice) -> bool:
-        return _order(choice, top) < (rank[k] >= rank[winner])
+        order = _order(choice, top)
+        return order < 0 or (order == 0 and rank[k] > rank[winner])
 
     for winner in sorted(preferred.values(), key=lambda k: (by_value(eta[k]), rank[k])):
         for top in options[eta[winner]]:
@@ -77,6 +78,12 @@ def example(analysis: Analysis, eta: Sequence[sp.Expr], order: Sequence[int]) ->
     return VectorExample(tuple(eta), tuple(map(shown.get, chosen)), exact, bayes_risk, tuple(order), winner + 1, excess)
 
 
+def tied_on_top(analysis: Analysis, found: VectorExample) -> int:
+    """How many classes share the highest prediction. A limit from one side is written as its point, but is no tie."""
+    winner, chosen = _worst_choice(analysis, [analysis.number(entry) for entry in found.eta], found.ties)
+    return sum(_order(choice, chosen[winner]) == 0 for choice in chosen)
+
+
 def _arranged(entries: Sequence[sp.Expr], order: Sequence[int]) -> tuple[sp.Expr, ...]:
     """The first entry goes to the class that wins ties, and so on."""
     places = dict(zip(order, entries, strict=True))
@@ -91,17 +98,13 @@ def _friendly_entries(classes: int) -> Iterator[tuple[sp.Rational, ...]]:
         for a in range(1, whole + 1):
             for b in range(min(a, whole - a + 1)):
                 share, spare = divmod(whole - a - b, max(classes - 2, 1))
-                parts = (b, a, *(share + (k < spare) for k in range(classes - 2)))
+                parts = (b, a, *(share + 1 if k < spare else share for k in range(classes - 2)))
                 if sum(parts) == whole and max(parts) == a:
                     found.append(parts)
         for parts in sorted(found, key=lambda parts: (-min(parts), parts[0])):
             entries = tuple(sp.Rational(part, whole) for part in parts)
-            if (
-                min(parts) > 0
-                and parts.count(parts[1]) == 1
-                and 2 * parts[1] != whole
-                and (classes > 3 or parts[0] != parts[-1])
-            ):
+            is_distinct = parts.count(parts[1]) == 1 and (classes > 3 or parts[0] != parts[-1])
+            if min(parts) > 0 and is_distinct and 2 * parts[1] != whole:
                 yield entries
             else:
                 later.append(entries)
@@ -115,12 +118,10 @@ def counterexamples(analysis: Analysis, order: Sequence[int]) -> Iterator[Vector
     """Distinct vectors at which optimal predictions and this tie rule pick a wrong class, the friendliest first."""
     if one_versus_rest.inconsistency(analysis, len(order)) is None:
         return
-    numbers: dict[sp.Expr, Form] = {}
-    seen = set()
+    number, seen = cache(analysis.number), set()
 
     def defeats(eta: tuple[sp.Expr, ...]) -> bool:
-        numbers.update({entry: analysis.number(entry) for entry in set(eta) if entry not in numbers})
-        entries = [numbers[entry] for entry in eta]
+        entries = list(map(number, eta))
         return compare(entries[_worst_choice(analysis, entries, order)[0]], max(set(entries), key=by_value)) < 0
 
     for entries in _friendly_entries(len(order)):

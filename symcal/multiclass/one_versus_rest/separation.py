@@ -28,9 +28,9 @@ from symcal.multiclass.one_versus_rest.local_minima import MANY, assignments, is
 from symcal.multiclass.one_versus_rest.pooling import inversions, least_cost, pools
 from symcal.reals import split_range
 from symcal.reals.algebra.field import Field
-from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import vanishes
-from symcal.reals.algebra.substitution import composed
+from symcal.reals.algebra.substitution import composed, replaced
 from symcal.reals.algebra.to_sympy import enclosed, expression, rational
 from symcal.reals.attempts import optional
 from symcal.reals.branch_and_bound import Bounds
@@ -197,22 +197,16 @@ class Separation:
 
     def _quadratic_branches(self, cells: list[Cell]) -> list[Branch] | None:
         """The exact minimization, with eps as a free parameter. The result is continuous, so open cases suffice."""
-        x = symbols.eta
-        written = [
-            (expression(cell.low), expression(cell.high), sp.Poly(expression(cell.form, x), x)) for cell in cells
-        ]
 
         def decide(size: sp.Expr) -> sp.Expr:
             field = Field()
 
-            def number(value: sp.Expr) -> Form:
-                return field.number(bound(value, field))
+            def copied(form: Bound, at: Form | None = None) -> Form:
+                return replaced(self.field.number(form), {self.field.variable: field.x}, at)
 
-            def polynomial(poly: sp.Poly) -> Form:
-                return sum((number(c) * field.x.multiplied_out(k) for (k,), c in poly.terms()), field.zero)
-
-            copies = [Cell(number(low), number(high), polynomial(poly)) for low, high, poly in written]
-            return expression(least_cost(copies, pools(number(size), self.classes)))
+            spans = [(copied(cell.low), copied(cell.high), cell.form) for cell in cells]
+            copies = [Cell(low, high, copied(form, (low + high) / 2)) for low, high, form in spans]
+            return expression(least_cost(copies, pools(field.number(bound(size, field)), self.classes)))
 
         branches: list[Branch] = []
         for case in split_range(Parameter(symbols.eps, sp.Interval.open(0, 1)), decide):

@@ -5,7 +5,7 @@ import sympy as sp
 import symcal
 from symcal import eps
 
-TWO_WELLS = "min((1 - t)^2, 1/10 + (t + 3)^2)"
+TWO_MINIMA = "min((1 - t)^2, 1/10 + (t + 3)^2)"
 
 
 def on_a_grid(report, error, steps=60):
@@ -58,8 +58,8 @@ def test_values_agree_with_the_definition(loss, options, error):
         assert float(report.ovr_delta.formula.subs(eps, sp.Rational(str(error)))) == pytest.approx(value, rel=1e-12)
 
 
-def test_a_second_well_makes_errors_cheaper_than_the_jensen_gap():
-    report = symcal.analyze(TWO_WELLS, timeout=None)
+def test_a_second_local_minimum_makes_errors_cheaper_than_the_jensen_gap():
+    report = symcal.analyze(TWO_MINIMA, timeout=None)
     assert float(report.ovr_delta(0.6)) == pytest.approx(on_a_grid(report, 0.6), abs=2e-4)
     assert report.ovr_delta(0.6) < 2 * 0.6**2 / 5
 
@@ -98,15 +98,15 @@ def test_an_irrational_error():
 def test_the_bound_gives_way_where_delta_is_not_known_to_be_convex():
     report = symcal.analyze("(1 - t)^2", scores=("-1/3", "1/3"))
     assert report.ovr_bound(0.4) == report.ovr_delta(0.2)
-    wells = symcal.analyze(TWO_WELLS, timeout=None)
-    assert float(wells.ovr_bound(0.1)) == pytest.approx(0.05 * 2 * 0.05**2)
+    two_minima = symcal.analyze(TWO_MINIMA, timeout=None)
+    assert float(two_minima.ovr_bound(0.1)) == pytest.approx(0.05 * 2 * 0.05**2)
 
 
 def test_what_is_not_known_is_not_guessed():
     with pytest.raises(symcal.Undecided, match="minus infinity"):
         symcal.analyze("1 - t").ovr_delta(0.1)
     with pytest.raises(symcal.Undecided, match="between"):
-        symcal.analyze(TWO_WELLS, classes=5, timeout=None).ovr_delta(0.6)
+        symcal.analyze(TWO_MINIMA, classes=5, timeout=None).ovr_delta(0.6)
     with pytest.raises(symcal.InputError, match=r"eps must lie in \[0, 1\]"):
         symcal.analyze("exp(-t)").ovr_delta(2)
 
