@@ -13,6 +13,10 @@ class OutOfTime(Undecided):
     """The time limit ran out, so a longer one may still decide."""
 
 
+class NotDefined(Undecided):
+    """The quantity does not exist for this loss."""
+
+
 class PastLimit(Undecided):
     """A procedure would decide, but the problem is larger than it is allowed to take on."""
 

@@ -11,6 +11,7 @@ from typing import Any
 import sympy as sp
 
 from symcal.batch.request import Code, Pickled, Piece, Request, Saved, Settings
+from symcal.binary.claims.registry import CLAIMS
 from symcal.errors import InputError, Undecided
 from symcal.reading import parameter_option
 from symcal.reading.sharing import with_shared
@@ -28,7 +29,6 @@ _GRACE = 0.5
 _LEAST_FOR_READING = 10.0
 # Importing torch and its tracer takes seconds by itself.
 _LEAST_FOR_IMPORTS = 60.0
-_ABOUT_PROBABILITIES = ("proper", "strictly_proper")
 
 
 def loaded(request: Request) -> tuple[Any, dict[str, Any]]:
@@ -107,8 +107,7 @@ def reporting(request: Request, unused: list[str] | None = None) -> Iterator[Any
 
 
 def claims_of(report: Report) -> list[str]:
-    takes_scores = report.loss.prediction == "score"
-    return [name for name in Workbench(report).claims if not (takes_scores and name in _ABOUT_PROBABILITIES)]
+    return [name for name in Workbench(report).claims if CLAIMS[name].applies_to(report.loss.prediction)]
 
 
 def check_claims(report: Report, names: Sequence[str]) -> None:

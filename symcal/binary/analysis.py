@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
 from typing import Any, TypeVar
 
 import sympy as sp
 
 from symcal.binary.envelope.lower_envelope import Envelope, envelope_of
-from symcal.binary.envelope.monotone_pieces import MonotonePieces, route_of
-from symcal.binary.envelope.partition import Partition, RiskLine, layout_of, same_line
+from symcal.binary.envelope.monotone_pieces import MonotonePieces, monotone_pieces_of
+from symcal.binary.envelope.partition import Partition, RiskLine, partition_of, same_line
 from symcal.errors import Undecided
 from symcal.model.loss import Loss, boundary
 from symcal.reals.algebra.field import Field
@@ -25,10 +26,13 @@ Result = TypeVar("Result")
 
 
 class Analysis:
-    """Free parameters range over what is ambient when it is made. Not for two threads at once."""
+    """Free parameters range over what is ambient when it is made. It is not for two threads at once.
 
-    def __init__(self, loss: Loss) -> None:
-        self.loss, self.field = loss, Field()
+    Evidence is written out long after it was found, so that takes the `lock` under which its owner computes.
+    """
+
+    def __init__(self, loss: Loss, lock: AbstractContextManager[Any] | None = None) -> None:
+        self.loss, self.field, self.lock = loss, Field(), lock or nullcontext()
         self.boundary = self.number(boundary(loss))
         self.known: dict[Any, Any] = {}
 
@@ -42,25 +46,37 @@ class Analysis:
         return expression(form, self.loss.variable, at)
 
     @lazy
-    def layout(self) -> Partition:
+    def partition(self) -> Partition:
         try:
-            return layout_of(self.loss, self.field)
+            return partition_of(self.loss, self.field)
         except NotReal as fault:
             raise Undecided(f"the loss is not a real function: {fault}") from None
 
     @lazy
-    def route(self) -> MonotonePieces:
-        return route_of(self.layout, self.boundary)
+    def monotone_pieces(self) -> MonotonePieces:
+        return monotone_pieces_of(self.partition, self.boundary)
 
     @lazy
     def envelope(self) -> Envelope:
-        return envelope_of(self.route, self.field)
+        return envelope_of(self.monotone_pieces, self.field)
+
+    @property
+    def is_solved(self) -> bool:
+        return "envelope" in vars(self)
+
+    @property
+    def layout(self) -> Partition:
+        return self.partition
+
+    @property
+    def route(self) -> MonotonePieces:
+        return self.monotone_pieces
 
     def half_envelope(self, side: int) -> Envelope | None:
         """Over the predictions on one side of the boundary or on it; None if there are none."""
 
         def solve() -> Envelope | None:
-            half = self.route.half(side)
+            half = self.monotone_pieces.half(side)
             return None if half is None else envelope_of(half, self.field)
 
         return recall(self.known, ("half", side), solve)
@@ -68,7 +84,7 @@ class Analysis:
     @lazy
     def mirrored(self) -> bool:
         """True only if swapping the classes provably reflects the loss about the boundary."""
-        knots, pieces = self.layout.knots, self.layout.pieces
+        knots, pieces = self.partition.knots, self.partition.pieces
         for knot, twin in zip(knots, reversed(knots), strict=True):
             if compare(knot.at, -twin.at if isinstance(twin.at, float) else 2 * self.boundary - twin.at):
                 return False

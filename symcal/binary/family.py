@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from typing import Any, TypeVar
 
 import sympy as sp
 
@@ -19,8 +20,13 @@ Result = TypeVar("Result")
 class Family:
     """`member` gives the loss at which some parameters are fixed."""
 
-    def __init__(self, loss: Loss, member: Callable[[dict[sp.Symbol, sp.Expr]], Loss]) -> None:
-        self.loss, self.member = loss, member
+    def __init__(
+        self,
+        loss: Loss,
+        member: Callable[[dict[sp.Symbol, sp.Expr]], Loss],
+        lock: AbstractContextManager[Any] | None = None,
+    ) -> None:
+        self.loss, self.member, self._lock = loss, member, lock
         self._analyses: dict[tuple[ParameterStretch, ...], Analysis] = {}
 
     def cases(self, decide: Callable[[Analysis], Result], within: list[Box] | None = None) -> list[Case[Result]]:
@@ -29,7 +35,11 @@ class Family:
 
     def _analysis(self, box: Box) -> Analysis:
         fixed = fixed_in(box)
-        return recall(self._analyses, tuple(box.values()), lambda: Analysis(self.member(fixed) if fixed else self.loss))
+        return recall(
+            self._analyses,
+            tuple(box.values()),
+            lambda: Analysis(self.member(fixed) if fixed else self.loss, self._lock),
+        )
 
     def at_sample(self, box: Box) -> Analysis:
         """The member at the simplest values in a box."""

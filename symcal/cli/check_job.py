@@ -11,6 +11,7 @@ import sympy as sp
 
 from symcal.batch import job
 from symcal.batch.request import Piece, Request, Saved
+from symcal.binary.claims.registry import CLAIMS, in_order
 from symcal.cli import screen
 from symcal.cli.terminal import Row
 from symcal.errors import Undecided
@@ -46,7 +47,7 @@ def check(request: Request, asked: dict[str, Any]) -> Iterator[Piece]:
             from symcal.cli.examples import check_example
 
             check_example(report, questions.eta, questions.ties)
-        names = screen.in_order(job.claims_of(report))
+        names = in_order(job.claims_of(report))
         later = _later_parts(report, questions) if questions.form == "screen" else {}
         if questions.form == "screen":
             yield from _outline(request, report, questions, [*later, *["example"] * wants_example])
@@ -106,7 +107,7 @@ def _example(report: Any, questions: Questions) -> Iterator[Piece]:
 def _outline(request: Request, report: Any, questions: Questions, later: list[str]) -> Iterator[Piece]:
     title = f"The loss in {request.source.name}" if isinstance(request.source, Saved) else "The loss"
     yield "outline", "loss", []
-    for name in screen.in_order(job.claims_of(report)):
+    for name in in_order(job.claims_of(report)):
         yield "outline", name, [Row(screen.label(name), "undecided", tone="undecided")]
     for name in later:
         yield "outline", name, []
@@ -117,7 +118,7 @@ def _outline(request: Request, report: Any, questions: Questions, later: list[st
 
 def _verdict_row(request: Request, report: Any, questions: Questions, name: str, names: list[str]) -> Row:
     verdict, asked = getattr(report, name), name == "ovr_hypotheses" and "probabilities" in request.arguments
-    explained = asked or name in (*screen.MAIN_CLAIMS, *questions.required)
+    explained = asked or CLAIMS[name].main or name in questions.required
     row = screen.verdict_row(screen.label(name), verdict, report, explained, questions.verbose or asked)
     above = Workbench(report).known(names[names.index(name) - 1]) if name != names[0] else None
     if row.text and verdict.holds is False and _reason(above) == _reason(Workbench(report).known(name)):

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy as sp
 
+from symcal.binary.claims.registry import words_of
 from symcal.documents.latex.notation import Notation
 from symcal.documents.latex.structures import Printer
 from symcal.errors import InputError, Undecided
@@ -12,19 +13,10 @@ from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
 from symcal.model.verdict import Verdict
 from symcal.proof.steps import Named, chain
+from symcal.report.curve import proviso
+from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import eta, theta
 
-CLAIMS = {
-    "calibrated": "classification-calibrated",
-    "proper": "proper",
-    "strictly_proper": "strictly proper",
-    "minimizer_unique": "unique minimizer",
-    "minimizer_increasing": "increasing minimizer",
-    "ovr_consistent": "one-versus-rest consistent",
-    "continuous": "continuous",
-    "convex": "convex",
-    "symmetric": "symmetric",
-}
 _CURVES = {"minimizer": ("g", eta), "bayes_risk": ("H", eta), "psi": ("psi", theta)}
 
 
@@ -91,9 +83,9 @@ def report_markdown(report: Any) -> str:
     for name, (role, variable) in _CURVES.items():
         if (formula := _finding(report, name, "formula")) is not None:
             left = Named(role, formula, variable)
-            lines += [rf"$\displaystyle {_latex(chain(left, '=', formula), report.loss)}$", ""]
+            lines += [rf"$\displaystyle {_latex(chain(left, '=', formula), report.loss)}${proviso(report, name)}", ""]
     lines += ["| Claim | Verdict |", "|:--|:--|"]
-    for name, words in CLAIMS.items():
+    for name, words in words_of(Workbench(report).claims).items():
         if isinstance(verdict := _finding(report, name), Verdict):
             lines.append(f"| {words} | {verdict_markdown(verdict)} |")
     return "\n".join(lines)

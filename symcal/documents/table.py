@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
+from symcal.binary.claims.registry import CLAIMS
 from symcal.documents import notebook
 from symcal.documents.latex.textbook import size
 from symcal.documents.latex.width import math_width
@@ -99,8 +100,8 @@ def _cuts(columns: tuple[str, ...], widths: list[float], room: float) -> list[in
     """Where each table starts. A run of verdicts stays together if it can."""
     cuts = [0]
     for k in range(1, len(columns)):
-        following = next((j for j in range(k, len(columns)) if columns[j] not in notebook.CLAIMS), len(columns))
-        reach = k + 1 if columns[k - 1] in notebook.CLAIMS else max(following, k + 1)
+        following = next((j for j in range(k, len(columns)) if columns[j] not in CLAIMS), len(columns))
+        reach = k + 1 if columns[k - 1] in CLAIMS else max(following, k + 1)
         if sum(widths[cuts[-1] : reach]) > room:
             cuts.append(k)
     return cuts

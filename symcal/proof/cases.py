@@ -62,7 +62,7 @@ class ByCases(Conclusion):
     @property
     def regions(self) -> tuple[sp.Set, sp.Set] | None:
         """None also if the cases are split again, since the claim then depends on two things."""
-        if len(self.cases[0].hypotheses) > 1 or any(case.conclusion.regions for case in self.cases):
+        if len(self.cases[0].hypotheses) > 1 or any(isinstance(case.conclusion, ByCases) for case in self.cases):
             return None
         proved, refuted = (boxes[0][0].values if boxes else sp.S.EmptySet for boxes in (self.proved, self.refuted))
         return proved, refuted

@@ -29,7 +29,7 @@ class Argument(Rule):
 
 
 @dataclass(frozen=True)
-class _Deferred(Rule):
+class Deferred(Rule):
     """Most proofs are never read, so the fields are written out when the first of them is asked for."""
 
     @classmethod
@@ -55,7 +55,7 @@ class _Deferred(Rule):
 
 
 @dataclass(frozen=True)
-class SignProof(_Deferred):
+class SignProof(Deferred):
     """On (low, high) the function has exactly these zeros, and these signs before, between and after them.
 
     A function that vanishes has the signs (0,). The claim is for all values of the parameters in their open `ranges`.
@@ -73,7 +73,7 @@ class SignProof(_Deferred):
 
 
 @dataclass(frozen=True)
-class NumberSign(_Deferred):
+class NumberSign(Deferred):
     """The value, which may be infinite, has this sign for all values of the parameters in their open `ranges`."""
 
     value: sp.Expr

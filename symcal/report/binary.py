@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.claims import calibration
 from symcal.binary.claims.minimizer import minimizer_set, sole_minimizer
-from symcal.binary.claims.registry import claims_of
+from symcal.binary.claims.record import Claim
+from symcal.binary.claims.registry import CLAIMS, claims_of
 from symcal.binary.envelope import branches
 from symcal.binary.regret import psi_transform
 from symcal.errors import InputError
@@ -21,31 +22,33 @@ from symcal.report.curve import Curve, in_unit_interval
 from symcal.runtime.memo import lazy
 
 
-def _claim(name: str, meaning: str) -> verdict_finding:
+def _attribute(claim: Claim) -> verdict_finding:
     def decide(report: BinaryClaims) -> Verdict:
-        if name not in claims_of(report.loss, report.classes):
-            raise InputError(f"{name} is a claim about losses of a probability, and this loss takes a score")
-        return report._decide(name)
+        if not claim.applies_to(report.loss.prediction):
+            raise InputError(f"{claim.name} is a claim about losses of a probability, and this loss takes a score")
+        return report._decide(claim.name)
 
-    decide.__doc__ = meaning
-    return verdict_finding(decide)
+    decide.__doc__ = claim.meaning
+    attribute = verdict_finding(decide)
+    attribute.__set_name__(BinaryClaims, claim.name)
+    return attribute
 
 
 class BinaryClaims(Report):
-    continuous = _claim("continuous", "Both partial losses are continuous inside the range of predictions.")
-    convex = _claim("convex", "Both partial losses are convex.")
-    symmetric = _claim("symmetric", "The sum of the partial losses is constant.")
-    calibrated = _claim("calibrated", "Unless eta = 1/2, every near-optimal prediction picks the likelier class.")
-    minimizer_unique = _claim("minimizer_unique", "For every eta in (0, 1) the minimizer is one finite point.")
-    minimizer_increasing = _claim("minimizer_increasing", "It is unique, continuous and strictly increasing.")
-    ovr_consistent = _claim("ovr_consistent", "One-versus-rest with `classes` classes picks a likeliest one.")
-    proper = _claim("proper", "Reporting q = eta is always optimal.")
-    strictly_proper = _claim("strictly_proper", "Reporting q = eta is always the only optimum.")
+    """Each claim of the registry is an attribute."""
 
-    _claims = tuple(name for name, member in list(locals().items()) if isinstance(member, verdict_finding))
+    _claims: tuple[str, ...] = tuple(name for name, claim in CLAIMS.items() if claim.decision is not None)
 
     def _decide(self, name: str) -> Verdict:
         raise NotImplementedError
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Verdict: ...
+
+
+for _name in BinaryClaims._claims:
+    setattr(BinaryClaims, _name, _attribute(CLAIMS[_name]))
 
 
 class BinaryFindings(BinaryClaims):
@@ -54,7 +57,7 @@ class BinaryFindings(BinaryClaims):
 
     @lazy
     def _analysis(self) -> Analysis:
-        return Analysis(self.loss)
+        return Analysis(self.loss, self._lock)
 
     def _decide(self, name: str) -> Verdict:
         return claims_of(self.loss, self.classes)[name].verdict(self._analysis)

@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError, Undecided
+from symcal.model.vector_loss import VectorLoss
 from symcal.reals import sign_of
 from symcal.report import serialize
 from symcal.report.base import Report
@@ -41,6 +42,14 @@ class Curve:
         from symcal.documents.notebook import formula_latex
 
         return None if self.formula is None else formula_latex(self.formula)
+
+
+def proviso(report: Any, name: str) -> str:
+    """What to say after the formula of a curve, if that need not hold everywhere."""
+    if name == "minimizer" and not report.minimizer_unique.holds:
+        return ", where it is one point"
+    may_fall = name == "bayes_risk" and isinstance(report.loss, VectorLoss) and not report.calibrated.holds
+    return ", where it is finite" if may_fall else ""
 
 
 def in_unit_interval(number: object, name: str) -> sp.Expr:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ import sympy as sp
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.claims import calibration
+from symcal.binary.claims.record import Decision
 from symcal.binary.claims.registry import claims_of
 from symcal.binary.envelope import branches
 from symcal.binary.family import Family, sample_boxes
@@ -19,25 +19,18 @@ from symcal.binary.regret import psi_transform
 from symcal.binary.regret.inverse_link import inverse_link_formula
 from symcal.errors import InputError, Undecided
 from symcal.model.verdict import Verdict
-from symcal.proof.steps import step
+from symcal.proof.cases import Assuming, fixing
+from symcal.proof.rules import Conclusion
 from symcal.reading.members import member
 from symcal.reals.algebra.to_sympy import expression
-from symcal.reals.case_split import Case, merged_boxes, union_of
+from symcal.reals.case_split import Case, by_cases
 from symcal.report.base import finding
 from symcal.report.binary import BinaryClaims
 from symcal.report.curve import Curve
 from symcal.runtime.deadline import overtime, time_share
 from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import eta, theta
-from symcal.wording.plain_text import plain, plain_set
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A claim on one box of parameter values."""
-
-    values: tuple[tuple[sp.Symbol, sp.Set], ...]
-    holds: bool | None
+from symcal.wording.verdicts import not_decided, verdict
 
 
 def _threshold(analysis: Analysis) -> sp.Expr | None:
@@ -91,7 +84,7 @@ class FamilyReport(BinaryClaims):
 
     @lazy
     def _family(self) -> Family:
-        return Family(self.loss, partial(member, self.loss))
+        return Family(self.loss, partial(member, self.loss), self._lock)
 
     @property
     def _names(self) -> str:
@@ -103,80 +96,49 @@ class FamilyReport(BinaryClaims):
         )
         return cases
 
-    def _cases(self, name: str) -> list[Case[bool]]:
-        flaw = claims_of(self.loss, self.classes)[name].flaw
+    def _cases(self, name: str) -> list[Case[Conclusion]]:
+        decide = claims_of(self.loss, self.classes)[name].throughout
         with self._working(), time_share(0.9):  # the rest is for a witness
-            cases: list[Case[bool]] = self._once(f"{name}.cases", lambda: self._family.cases(lambda a: flaw(a) is None))
-        return cases
+            cases: list[Case[Conclusion]] = self._once(f"{name}.cases", lambda: self._family.cases(decide))
+        return _without_specks(cases)
 
     def _decide(self, name: str) -> Verdict:
-        cases = without_specks(self._cases(name))
-        proved, refuted, unknown = ([case for case in cases if case.result is value] for value in (True, False, None))
-        if unknown and not refuted:
-            refuted = self._refuting_samples(name, unknown)
+        decision, cases = claims_of(self.loss, self.classes)[name], self._cases(name)
+        refuted = [case for case in cases if _holds(case) is False]
+        if not refuted and (unknown := [case for case in cases if case.result is None]):
+            refuted = self._refuting_samples(decision, unknown)
+            cases = [*cases, *refuted]
         with overtime():
-            return self._verdict(name, cases, proved, refuted, unknown)
+            return verdict(by_cases(cases, self._refuting_member(decision, refuted) if refuted else None))
 
-    def _verdict(
-        self,
-        name: str,
-        cases: list[Case[bool]],
-        proved: list[Case[bool]],
-        refuted: list[Case[bool]],
-        unknown: list[Case[bool]],
-    ) -> Verdict:
-        outcomes = (Outcome(tuple((s, part.values) for s, part in c.box.items()), c.result) for c in cases)
-        steps = (step("parameter_cases", outcomes=tuple(outcomes)),)
-        sets = (union_of(proved), union_of(refuted)) if len(self.loss.parameters) == 1 else (None, None)
-        reason = self._extent(proved, refuted, unknown)
-        if not refuted:
-            return Verdict(None if unknown else True, f"{reason}.", None, steps, *sets)
+    def _refuting_member(self, decision: Decision, refuted: list[Case[Conclusion]]) -> Assuming:
         box = min(refuted, key=lambda case: any(part.is_point for part in case.box.values())).box
-        values = {symbol.name: part.sample for symbol, part in box.items()}
+        values = {symbol: part.sample for symbol, part in box.items()}
         try:
             with time_share():
-                example = claims_of(self.loss, self.classes)[name].verdict(self._family.at_sample(box))
-        except Undecided:
-            return Verdict(False, f"{reason}.", {"parameters": values}, steps, *sets)
-        setting = ", ".join(f"{symbol} = {plain(value)}" for symbol, value in values.items())
-        reason = f"{reason}; for {setting}: {example.reason[0].lower()}{example.reason[1:]}"
-        return Verdict(
-            False, reason, {**(example.witness or {}), "parameters": values}, (*steps, *example.steps), *sets
-        )
+                return fixing(values, decision.conclude(self._family.at_sample(box)))
+        except Undecided as failure:
+            return fixing(values, not_decided(failure))
 
-    def _refuting_samples(self, name: str, unknown: list[Case[bool]]) -> list[Case[bool]]:
+    def _refuting_samples(self, decision: Decision, unknown: list[Case[Conclusion]]) -> list[Case[Conclusion]]:
         """Sampling proves nothing about a range, but one member can refute the claim."""
-        flaw = claims_of(self.loss, self.classes)[name].flaw
         with overtime():
             boxes = [box for case in unknown[:4] for box in sample_boxes(case.box)]
         with time_share(0.8):
-            cases = self._family.cases(lambda analysis: flaw(analysis) is None, within=boxes)
-        return [case for case in cases if case.result is False][:1]
-
-    def _extent(self, proved: list[Case[bool]], refuted: list[Case[bool]], unknown: list[Case[bool]]) -> str:
-        if not unknown and not (proved and refuted):
-            return f"It {'holds' if proved else 'fails'} for all {_where(proved or refuted)}"
-        if not unknown:
-            return f"It holds only for {_where(proved)}"
-        parts = [f"{verb} for {_where(cases)}" for verb, cases in (("holds", proved), ("fails", refuted)) if cases]
-        parts.append(f"is not decided for {_where(unknown)} ({unknown[0].reason})")
-        advice = f"; give {self._names} a value" if len(self.loss.parameters) > 1 else ""
-        return f"It {', and '.join(parts)}{advice}"
+            cases = self._family.cases(decision.throughout, within=boxes)
+        return [case for case in cases if _holds(case) is False][:1]
 
 
-def without_specks(cases: list[Case[bool]]) -> list[Case[bool]]:
+def _holds(case: Case[Conclusion]) -> bool | None:
+    return None if case.result is None else case.result.holds
+
+
+def _without_specks(cases: list[Case[Conclusion]]) -> list[Case[Conclusion]]:
     """An irrational value that is decided amid undecided ones only clutters the answer."""
     kept = list(cases)
     for k, (before, case, after) in enumerate(zip(cases, cases[1:], cases[2:], strict=False), 1):
         speck = all(part.is_point and not part.low.is_Rational for part in case.box.values())
-        only_refutation = case.result is False and sum(other.result is False for other in kept) == 1
+        only_refutation = _holds(case) is False and sum(_holds(other) is False for other in kept) == 1
         if speck and before.result is None and after.result is None and not only_refutation:
             kept[k] = Case(case.box, None, before.reason)
     return kept
-
-
-def _where(cases: list[Case[Any]]) -> str:
-    return " or ".join(
-        " and ".join(plain_set(symbol.name, values) for symbol, values in box.items()).replace("==", "=")
-        for box in merged_boxes(cases)
-    )

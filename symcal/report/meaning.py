@@ -12,7 +12,6 @@ from flint import fmpq
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.claims.calibration import threshold
-from symcal.binary.claims.evidence import spoken
 from symcal.binary.claims.minimizer import sole_minimizer
 from symcal.binary.claims.shape import jumps
 from symcal.binary.regret import bregman, decisions, distortion, inverse_link, training
@@ -27,6 +26,7 @@ from symcal.report.guarantees import TOPICS, WHOSE
 from symcal.report.scoring import ScoringFindings
 from symcal.runtime.deadline import time_share
 from symcal.wording.numbers import condition, percent, percents, stated
+from symcal.wording.numbers import number as spoken
 from symcal.wording.numbers import with_digits as number
 from symcal.wording.plain_text import plain
 
@@ -216,7 +216,7 @@ def _jumps(report: ScoringFindings) -> Iterator[str]:
         before, after = map(number, (jump.limit, jump.value)[:: -jump.side])
         place = stated(report.loss.variable, jump.at)
         yield f"At {place} the loss for {WHOSE[jump.label]} jumps from {before} to {after}."
-    if first and any(piece.pos.varying or piece.neg.varying for piece in analysis.layout.pieces):
+    if first and any(piece.pos.varying or piece.neg.varying for piece in analysis.partition.pieces):
         yield "That is usually a typing slip: check the breakpoints and their signs."
     elif first:
         yield "Elsewhere the gradient is zero."

@@ -151,12 +151,12 @@ class ScoringFindings(BinaryFindings):
     @property
     def _solved(self) -> Analysis:
         """The analysis with its envelope. If that is out of reach, it costs these findings one time limit in all."""
-        if "envelope" not in vars(self._analysis):
+        if not self._analysis.is_solved:
             self._once("envelope", lambda: self._analysis.envelope)
         return self._analysis
 
     def _prediction(self, number: Any) -> Form:
-        loss, knots = self.loss, self._analysis.layout.knots
+        loss, knots = self.loss, self._analysis.partition.knots
         value = exact(number, str(loss.variable))
         if value.is_infinite:
             raise InputError(f"{loss.variable} must be finite, but it is {value}")

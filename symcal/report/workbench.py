@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, cast
 
 from symcal.errors import Undecided
@@ -73,7 +73,7 @@ class Workbench:
         return cast("Family", self.report._family)
 
     def cases(self, claim: str) -> list[Case[bool]]:
-        return list(self.report._cases(claim))
+        return [replace(case, result=case.result and case.result.holds) for case in self.report._cases(claim)]
 
     def formula_cases(self, curve: str) -> list[FormulaCase]:
         return list(self.report._formula_cases(curve))

@@ -2,7 +2,7 @@
 
 from symcal.proof.cases import ByCases
 from symcal.proof.rules import NotDecided
-from symcal.wording.numbers import extent
+from symcal.wording.numbers import extent, setting
 from symcal.wording.reason import Reason, joined, say
 from symcal.wording.verdicts import clause
 
@@ -15,7 +15,9 @@ def _by_cases(proof: ByCases) -> Reason:
     why = clause(example.conclusion)
     if (example.hypotheses,) == proof.proved:
         return say("{ranges}: {why}", ranges=ranges(proof), why=why)
-    return say("{ranges}; for {box}: {why}", ranges=ranges(proof), box=extent([example.hypotheses]), why=why)
+    member = {symbol: values.args[0] for symbol, values in example.hypotheses} if proof.refuted else {}
+    box = setting(member) if member else extent([example.hypotheses])
+    return say("{ranges}; for {box}: {why}", ranges=ranges(proof), box=box, why=why)
 
 
 def ranges(proof: ByCases) -> Reason:

@@ -18,10 +18,10 @@ FAULTY = """
 import os, sys
 from symcal.binary.claims import shape
 
-def fault(analysis):
+def fault(*arguments):
     {}
 
-shape.convex = fault
+shape._concave_part = fault
 
 def loss(t):
     return (1 - t) ** 2

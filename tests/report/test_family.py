@@ -101,16 +101,15 @@ def test_a_parameter_that_enters_linearly_is_decided_by_intervals():
 
 
 def test_what_was_decided_survives_a_case_that_overruns(monkeypatch):
-    decide = calibration.miscalibration
+    choose = calibration.friendliest
 
-    def stuck_below_zero(analysis):
-        flaw = decide(analysis)
-        if flaw is not None and analysis.loss.parameters:
+    def stuck_below_zero(flaws):
+        if flaws[0].low.field.ranges:
             time.sleep(2.1)
             check_time()
-        return flaw
+        return choose(flaws)
 
-    monkeypatch.setattr(calibration, "miscalibration", stuck_below_zero)
+    monkeypatch.setattr(calibration, "friendliest", stuck_below_zero)
     verdict = symcal.analyze("exp(-c*t)", params={"c": sp.Reals}, timeout=2).calibrated
     assert verdict.holds is None
     assert "is not decided for" in verdict.reason and verdict.holds_on is not None

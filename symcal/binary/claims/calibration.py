@@ -4,13 +4,16 @@ candidate, attained or not, lies strictly on the side of the likelier class."""
 from __future__ import annotations
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.evidence import describe, envelope_steps, friendliest, spoken, witness_at
+from symcal.binary.claims import evidence, ordering
+from symcal.binary.claims.evidence import at_an_optimum, friendliest, shown
+from symcal.binary.claims.record import Claim, Decision
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
-from symcal.model.verdict import Verdict
-from symcal.proof.steps import step
+from symcal.proof import binary as rules
+from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Form
 from symcal.reals.signs.constants import compare
+from symcal.wording.verdicts import verdict
 
 
 def likelier(segment: Segment) -> int:
@@ -32,28 +35,25 @@ def miscalibration(analysis: Analysis) -> Segment | None:
     return friendliest(bad) if bad else None
 
 
-def calibrated(analysis: Analysis) -> Verdict:
-    segment, steps = miscalibration(analysis), envelope_steps(analysis)
-    name, boundary = analysis.loss.variable, spoken(analysis.boundary)
-    if segment is None:
-        reason = f"Every optimal {name} is above {boundary} when eta > 1/2, and below {boundary} when eta < 1/2."
-        return Verdict(True, reason, steps=(*steps, step("optimal_on_the_right_side")))
-    eta = segment.sample
+def _right_side(analysis: Analysis) -> Conclusion:
+    boundary, half = shown(analysis.boundary), shown(analysis.field.one / 2)
+    return rules.OptimalOnTheRightSide(evidence.envelope(analysis), analysis.loss.variable, boundary, half)
+
+
+def _wrong_side(analysis: Analysis, segment: Segment) -> Conclusion:
     if not segment.finite:
-        witness = witness_at(eta, segment.optimal[0])
-        return Verdict(False, unbounded(analysis, segment), witness, (*steps, step("unbounded_risk", **witness)))
-    candidate = mistaken(analysis, segment)[0]
-    fault = "predicts the less likely class" if analysis.envelope.side(candidate) else "is a tie, counted as an error"
-    reason = f"At eta = {spoken(eta)}, {describe(analysis, candidate, eta)}, which {fault}."
-    witness = witness_at(eta, candidate)
-    return Verdict(False, reason, witness, (*steps, step("optimal_on_the_wrong_side", **witness)))
+        return unbounded_risk(analysis, segment)
+    worst = mistaken(analysis, segment)[0]
+    is_tie = not analysis.envelope.side(worst)
+    return rules.OptimalOnTheWrongSide(*at_an_optimum(analysis, segment.sample, worst), is_tie)
+
+
+def unbounded_risk(analysis: Analysis, segment: Segment) -> rules.UnboundedRisk:
+    return rules.UnboundedRisk(*at_an_optimum(analysis, segment.sample, segment.optimal[0]))
 
 
 def unbounded(analysis: Analysis, segment: Segment) -> str:
-    return (
-        f"At eta = {spoken(segment.sample)} the risk falls without bound "
-        f"as {analysis.loss.variable} tends to {spoken(segment.optimal[0].extent[0])}."
-    )
+    return verdict(unbounded_risk(analysis, segment)).reason
 
 
 def threshold(analysis: Analysis) -> Form | None:
@@ -66,3 +66,15 @@ def threshold(analysis: Analysis) -> Form | None:
             below, above = set().union(*sides[:k]), set().union(*sides[k + 1 :])
             return segment.low if (below, above) in (({-1}, {1}), ({1}, {-1})) else None
     return None
+
+
+CLAIMS = (
+    Claim(
+        "calibrated",
+        "classification-calibrated",
+        "Unless eta = 1/2, every near-optimal prediction picks the likelier class.",
+        Decision(miscalibration, _right_side, _wrong_side, ordering.calibrated),
+        rank=10,
+        main=True,
+    ),
+)

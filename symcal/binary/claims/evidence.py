@@ -1,81 +1,154 @@
-"""The envelope in SymPy terms: the steps and witnesses that verdicts carry."""
+"""What the engine found, as the plain data of `proof/binary_evidence.py`. It is written out when it is first read."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import sympy as sp
 
-from symcal.binary.analysis import Analysis
+from symcal.binary.analysis import Analysis, remembered
 from symcal.binary.envelope.candidates import Candidate
+from symcal.binary.envelope.compare_risks import RiskOrder
 from symcal.binary.envelope.lower_envelope import Segment
-from symcal.proof.steps import Step, step
-from symcal.reals.algebra.forms import Form
+from symcal.binary.envelope.monotone_pieces import MonotonePiece
+from symcal.binary.envelope.partition import LABELS, Piece
+from symcal.errors import Undecided
+from symcal.proof.binary_evidence import (
+    Choice,
+    FallingDifference,
+    Formulas,
+    LowerEnvelope,
+    PartialLosses,
+    Regime,
+    RiskComparison,
+    SecondDerivatives,
+    SlopeSigns,
+    Stretch,
+)
+from symcal.proof.signs import Deferred, SignProof
+from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import expression
-from symcal.wording.numbers import number
+from symcal.reals.calculus.limits import limit
+from symcal.reals.parameter_ranges import Split
+from symcal.reals.signs import sign_rules
+from symcal.reals.signs.evidence import Transcriber
+from symcal.symbolic import symbols
+from symcal.wording.binary import optimum
+from symcal.wording.numbers import number as spoken
 
-spoken = number
+__all__ = ["Choice", "Regime", "spoken"]
 
-
-@dataclass(frozen=True)
-class Slopes:
-    """The signs of pos', neg' and W on an open interval of predictions. `kind` is that of `route.MonotonePiece`."""
-
-    low: sp.Expr
-    high: sp.Expr
-    pos: int
-    neg: int
-    w: int
-    kind: str
-    by_intervals: bool
+Evidence = TypeVar("Evidence", bound=Deferred)
 
 
-@dataclass(frozen=True)
-class Choice:
-    """An optimal candidate and the predictions that it spans. A limit comes from the left for `side` -1."""
-
-    kind: str
-    low: sp.Expr
-    high: sp.Expr
-    side: int
+def shown(number: Bound) -> sp.Expr:
+    """In its shortest form. A root that moves with a parameter has none, and is given by its equation."""
+    try:
+        return expression(number)
+    except (Undecided, Split):
+        return Transcriber(symbols.eta)(number)
 
 
-@dataclass(frozen=True)
-class Regime:
-    """What is optimal on an open interval of eta, or at a point if the ends are equal."""
+def _later(kind: type[Evidence], analysis: Analysis, fields: Callable[[], tuple[Any, ...]]) -> Evidence:
+    def write() -> Evidence:
+        with analysis.lock:
+            return kind(*fields())
 
-    low: sp.Expr
-    high: sp.Expr
-    finite: bool
-    choices: tuple[Choice, ...]
+    return kind.deferred(write)
 
 
-def envelope_steps(analysis: Analysis) -> tuple[Step, Step]:
-    cache = analysis.field.cache("evidence")
-    if not cache:
-        slopes = tuple(
-            Slopes(expression(s.low), expression(s.high), s.pos_sign, s.neg_sign, s.w_sign, s.kind, s.by_intervals)
-            for s in analysis.route.stretches
+@remembered
+def _writer(analysis: Analysis) -> Transcriber:
+    return Transcriber(analysis.loss.variable)
+
+
+def _signs(analysis: Analysis, form: Form, piece: Piece) -> SignProof:
+    """Of a table that the engine has already found."""
+    return _writer(analysis).table(sign_rules.table(form, piece.low, piece.high))
+
+
+@remembered
+def partial_losses(analysis: Analysis) -> PartialLosses:
+    def fields() -> tuple[Any, ...]:
+        write, partition = _writer(analysis), analysis.partition
+        pieces = (Formulas(shown(p.low), shown(p.high), write(p.pos), write(p.neg)) for p in partition.pieces)
+        points = (Formulas(*map(shown, (k.at, k.at, *k.line))) for k in partition.knots if k.line is not None)
+        ranges = ((symbol, span.low, span.high) for symbol, span in analysis.field.ranges.items())
+        return analysis.loss.variable, shown(analysis.boundary), tuple(pieces), tuple(points), tuple(ranges)
+
+    return _later(PartialLosses, analysis, fields)
+
+
+@remembered
+def slope_signs(analysis: Analysis) -> SlopeSigns:
+    def stretch(s: MonotonePiece) -> Stretch:
+        slopes = (
+            _signs(analysis, s.piece.pos.derivative(), s.piece),
+            _signs(analysis, s.piece.neg.derivative(), s.piece),
         )
-        regimes = tuple(map(regime, analysis.envelope.segments))
-        cache["steps"] = (
-            step("slope_signs", stretches=slopes),
-            step("lower_envelope", regimes=regimes, by_intervals=analysis.envelope.by_intervals),
+        signs, turning = (s.pos_sign, s.neg_sign, s.w_sign), _writer(analysis).tables(s.turning)
+        return Stretch(shown(s.low), shown(s.high), *signs, s.kind, s.by_intervals, slopes, turning)
+
+    stretches = analysis.monotone_pieces.stretches
+    return _later(SlopeSigns, analysis, lambda: (partial_losses(analysis), tuple(map(stretch, stretches))))
+
+
+@remembered
+def envelope(analysis: Analysis) -> LowerEnvelope:
+    found = analysis.envelope
+
+    def compared(order: RiskOrder) -> RiskComparison:
+        write = _writer(analysis) if order.method == "along the arc" else Transcriber(symbols.eta)
+        table = None if order.table is None else write.table(order.table)
+        low, high, *zeros = map(shown, (order.low, order.high, *order.signs.zeros))
+        rivals = _choice(order.first), _choice(order.second)
+        return RiskComparison(*rivals, low, high, tuple(zeros), order.signs.signs, order.method, table)
+
+    def fields() -> tuple[Any, ...]:
+        regimes = (
+            Regime(shown(s.low), shown(s.high), s.finite, tuple(map(_choice, s.optimal))) for s in found.segments
         )
-    steps: tuple[Step, Step] = cache["steps"]
-    return steps
+        return slope_signs(analysis), tuple(map(compared, found.comparisons)), tuple(regimes), found.by_intervals
+
+    return _later(LowerEnvelope, analysis, fields)
 
 
-def regime(segment: Segment) -> Regime:
-    choices = (Choice(c.kind, expression(c.extent[0]), expression(c.extent[1]), c.place[1]) for c in segment.optimal)
-    return Regime(expression(segment.low), expression(segment.high), segment.finite, tuple(choices))
+def _choice(candidate: Candidate) -> Choice:
+    return Choice(candidate.kind, shown(candidate.extent[0]), shown(candidate.extent[1]), candidate.place[1])
 
 
-def witness_at(eta: Form, candidate: Candidate) -> dict[str, Any]:
-    """`side` marks a prediction that is only approached: -1 from below, +1 from above."""
-    witness = {"eta": expression(eta), "prediction": expression(candidate.position(eta))}
-    return witness if candidate.attained else {**witness, "side": sp.Integer(candidate.place[1])}
+def second_derivatives(analysis: Analysis) -> SecondDerivatives:
+    def fields() -> tuple[Any, ...]:
+        partition = analysis.partition
+        tables = (
+            tuple(
+                _signs(analysis, getattr(piece, label).derivative().derivative(), piece) for piece in partition.pieces
+            )
+            for label in LABELS
+        )
+        corners = (
+            (label, shown(knot.at), *(shown(limit(getattr(p, label).derivative(), knot.at, s)) for p, s in sides))
+            for label in LABELS
+            for knot, sides in ((knot, partition.sides(k)) for k, knot in enumerate(partition.knots[1:-1], 1))
+        )
+        return partial_losses(analysis), *tables, tuple(corners)
+
+    return _later(SecondDerivatives, analysis, fields)
+
+
+def falling_difference(analysis: Analysis) -> FallingDifference:
+    def fields() -> tuple[Any, ...]:
+        slopes = (_signs(analysis, (piece.pos - piece.neg).derivative(), piece) for piece in analysis.partition.pieces)
+        return partial_losses(analysis), tuple(slopes)
+
+    return _later(FallingDifference, analysis, fields)
+
+
+def at_an_optimum(analysis: Analysis, eta: Form, candidate: Candidate) -> tuple[LowerEnvelope, Any, Any, Any, int]:
+    """The fields of `AtAnOptimum`."""
+    position = expression(candidate.position(eta))
+    return envelope(analysis), analysis.loss.variable, expression(eta), position, candidate.place[1]
 
 
 def friendliest(segments: list[Segment]) -> Segment:
@@ -83,10 +156,14 @@ def friendliest(segments: list[Segment]) -> Segment:
     return min(segments, key=lambda segment: (segment.is_point, segment.is_point and segment.low.rational is None))
 
 
+def envelope_steps(analysis: Analysis) -> tuple[SlopeSigns, LowerEnvelope]:
+    return slope_signs(analysis), envelope(analysis)
+
+
+def witness_at(eta: Form, candidate: Candidate) -> dict[str, Any]:
+    witness = {"eta": expression(eta), "prediction": expression(candidate.position(eta))}
+    return witness if candidate.attained else {**witness, "side": sp.Integer(candidate.place[1])}
+
+
 def describe(analysis: Analysis, candidate: Candidate, eta: Form) -> str:
-    """Such as "t = -1 is optimal"."""
-    name, position = analysis.loss.variable, candidate.position(eta)
-    if candidate.attained:
-        return f"{name} = {spoken(position)} is optimal"
-    direction = "" if isinstance(position, float) else " from below" if candidate.place[1] < 0 else " from above"
-    return f"the least risk is approached as {name} tends to {spoken(position)}{direction}"
+    return optimum(analysis.loss.variable, expression(candidate.position(eta)), candidate.place[1])

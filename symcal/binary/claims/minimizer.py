@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.calibration import unbounded
-from symcal.binary.claims.evidence import describe, envelope_steps, friendliest, spoken, witness_at
+from symcal.binary.claims import evidence, ordering
+from symcal.binary.claims.evidence import at_an_optimum, friendliest
+from symcal.binary.claims.record import Claim, Decision
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.model.verdict import Verdict
-from symcal.proof.steps import step
+from symcal.proof import binary as rules
+from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import expression, union
 from symcal.reals.signs.constants import point_between
+from symcal.wording.verdicts import verdict
 
 
 def sole_minimizer(segment: Segment) -> Candidate | None:
@@ -36,31 +39,24 @@ def ambiguity(analysis: Analysis) -> Segment | None:
     return friendliest(bad) if bad else None
 
 
-def minimizer_unique(analysis: Analysis) -> Verdict:
-    segment, steps = ambiguity(analysis), envelope_steps(analysis)
-    if segment is None:
-        reason = f"For every eta in (0, 1), exactly one {analysis.loss.variable} has the least risk."
-        return Verdict(True, reason, steps=(*steps, step("one_minimizer")))
-    refutation = not_one_minimizer(analysis, segment)
-    return replace(refutation, steps=(*steps, *refutation.steps))
+def _one_minimizer(analysis: Analysis) -> Conclusion:
+    return rules.OneMinimizer(evidence.envelope(analysis), analysis.loss.variable)
 
 
-def not_one_minimizer(analysis: Analysis, segment: Segment) -> Verdict:
+def none_or_several(analysis: Analysis, segment: Segment) -> Conclusion:
     """The refutation from a segment that has no minimizer, or several."""
     eta, attained = segment.sample, segment.attained
-    witness: dict[str, Any]
     if not attained:
-        witness = witness_at(eta, segment.optimal[0])
-        reason = f"At eta = {spoken(eta)} there is no minimizer: {describe(analysis, segment.optimal[0], eta)}."
-        reason = reason if segment.finite else unbounded(analysis, segment)
-        return Verdict(False, reason, witness, (step("no_minimizer", **witness),))
+        return rules.NoMinimizer(*at_an_optimum(analysis, eta, segment.optimal[0]), not segment.finite)
     first, second = attained[0].position(eta), attained[-1].position(eta)
     if len(attained) == 1:
         second = point_between(first, attained[0].extent[1], eta)
-    witness = {"eta": expression(eta), "prediction": (expression(first), expression(second))}
-    name = analysis.loss.variable
-    reason = f"At eta = {spoken(eta)}, both {name} = {spoken(first)} and {name} = {spoken(second)} are optimal."
-    return Verdict(False, reason, witness, (step("several_minimizers", **witness),))
+    both = expression(first), expression(second)
+    return rules.SeveralMinimizers(evidence.envelope(analysis), analysis.loss.variable, expression(eta), both)
+
+
+def not_one_minimizer(analysis: Analysis, segment: Segment) -> Verdict:
+    return verdict(none_or_several(analysis, segment))
 
 
 @dataclass(frozen=True)
@@ -72,8 +68,16 @@ class NoIncrease:
     neighbour: Candidate | None = None
     side: int = 0
 
+    @property
+    def low(self) -> Form:
+        return self.segment.low
 
-def stall(analysis: Analysis) -> NoIncrease | None:
+    @property
+    def high(self) -> Form:
+        return self.segment.high
+
+
+def failure_to_increase(analysis: Analysis) -> NoIncrease | None:
     if (ambiguous := ambiguity(analysis)) is not None:
         return NoIncrease("ambiguous", ambiguous)
     inner = analysis.envelope.segments[1:-1]
@@ -89,32 +93,42 @@ def stall(analysis: Analysis) -> NoIncrease | None:
     return None
 
 
-def minimizer_increasing(analysis: Analysis) -> Verdict:
-    found, steps = stall(analysis), envelope_steps(analysis)
-    name = analysis.loss.variable
-    if found is None:
-        reason = f"The optimal {name} is unique, continuous and strictly increasing in eta."
-        return Verdict(True, reason, steps=(*steps, step("increasing_arcs")))
+def _increasing(analysis: Analysis) -> Conclusion:
+    return rules.IncreasingArcs(evidence.envelope(analysis), analysis.loss.variable)
+
+
+def _not_increasing(analysis: Analysis, found: NoIncrease) -> Conclusion:
     if found.kind == "ambiguous":
-        return minimizer_unique(analysis)
-    segment, candidate = found.segment, found.segment.attained[0]
-    eta = segment.sample
+        return none_or_several(analysis, found.segment)
+    eta, candidate = found.segment.sample, found.segment.attained[0]
     if found.neighbour is not None:
         near = found.neighbour.extent[found.side < 0]
-        witness = {**witness_at(eta, candidate), "limit": expression(near)}
-        ends = f"{spoken(near)} and {spoken(witness['prediction'])}"
-        reason = f"At eta = {spoken(eta)} the optimal {name} jumps between {ends}."
-        return Verdict(False, reason, witness, (*steps, step("minimizer_jumps", **witness)))
-    etas = eta, point_between(eta, segment.high, eta)
-    first, second = (candidate.position(each) for each in etas)
-    witness = {"eta": tuple(map(expression, etas)), "prediction": (expression(first), expression(second))}
-    if found.kind == "flat":
-        reason = (
-            f"The optimal {name} stays at {spoken(first)} for eta from {spoken(segment.low)} to {spoken(segment.high)}."
-        )
-    else:
-        reason = (
-            f"The optimal {name} falls from {spoken(first)} to {spoken(second)} "
-            f"as eta grows from {spoken(etas[0])} to {spoken(etas[1])}."
-        )
-    return Verdict(False, reason, witness, (*steps, step("minimizer_does_not_grow", **witness)))
+        return rules.MinimizerJumps(*at_an_optimum(analysis, eta, candidate), expression(near))
+    later = point_between(eta, found.high, eta)
+    return rules.MinimizerDoesNotGrow(
+        evidence.envelope(analysis),
+        analysis.loss.variable,
+        (expression(eta), expression(later)),
+        (expression(candidate.position(eta)), expression(candidate.position(later))),
+        (expression(found.low), expression(found.high)) if found.kind == "flat" else None,
+    )
+
+
+CLAIMS = (
+    Claim(
+        "minimizer_unique",
+        "unique minimizer",
+        "For every eta in (0, 1) the minimizer is one finite point.",
+        Decision(ambiguity, _one_minimizer, none_or_several, ordering.increasing),
+        rank=60,
+        label="minimizer unique",
+    ),
+    Claim(
+        "minimizer_increasing",
+        "increasing minimizer",
+        "The minimizer is unique, continuous and strictly increasing.",
+        Decision(failure_to_increase, _increasing, _not_increasing, ordering.increasing),
+        rank=70,
+        label="minimizer increasing",
+    ),
+)

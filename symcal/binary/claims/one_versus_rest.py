@@ -9,18 +9,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
 
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.calibration import unbounded
-from symcal.binary.claims.evidence import envelope_steps, friendliest, spoken
+from symcal.binary.claims import evidence, ordering
+from symcal.binary.claims.calibration import unbounded_risk
+from symcal.binary.claims.evidence import friendliest
+from symcal.binary.claims.record import Claim, Decision
 from symcal.binary.envelope.candidates import Window
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.errors import Undecided
 from symcal.model.verdict import Verdict
-from symcal.proof.steps import step
+from symcal.proof import binary as rules
+from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.signs.constants import compare, enclosure, point_between
@@ -35,6 +38,14 @@ class Clash:
 
     top: Segment
     other: Segment
+
+    @property
+    def low(self) -> Form:
+        return self.other.low
+
+    @property
+    def high(self) -> Form:
+        return self.top.high
 
     def tops(self, classes: int | None) -> Window:
         """The a in `top` that have a b in `other`; for some K, if `classes` is None."""
@@ -86,55 +97,71 @@ def fewest_failing_classes(analysis: Analysis) -> int | None:
     return min((clash.fewest_classes() for clash in clashes(analysis)), default=None)
 
 
-def ovr_consistent(analysis: Analysis, classes: int | str) -> Verdict:
-    """`classes` is K, or "K" for all K at once."""
-    if isinstance(classes, str):
-        return _for_every_number_of_classes(analysis)
-    found, steps = inconsistency(analysis, classes), envelope_steps(analysis)
-    if found is None:
-        reason = f"With {classes} classes, the likeliest class always has the one highest optimal prediction."
-        return Verdict(True, reason, steps=(*steps, step("optimal_predictions_ordered", classes=sp.Integer(classes))))
+def _ordered(analysis: Analysis, classes: sp.Expr) -> Conclusion:
+    return rules.OptimalPredictionsOrdered(classes, evidence.envelope(analysis))
+
+
+def _clash(analysis: Analysis, found: Segment | Clash, classes: int) -> Conclusion:
+    """The classes at a get their lowest optimal prediction, and all others their highest."""
     if classes > MAX_WITNESS_CLASSES:
         raise Undecided(f"a counterexample with more than {MAX_WITNESS_CLASSES} classes is too long to write")
     if isinstance(found, Segment):
-        witness = _witness(analysis, found.sample, 1 - found.sample, classes)
-        return Verdict(False, unbounded(analysis, found), witness, (*steps, step("unbounded_risk", **witness)))
-    a = _inside(found.tops(classes))
-    b = _inside(found.others(a, classes))
-    witness = _witness(analysis, a, b, classes)
-    first, second = map(spoken, witness["prediction"][:2])
-    outcome = f"both get {first}" if first == second else f"get {first} and {second}, in the wrong order"
-    reason = f"With {classes} classes, a likeliest class at {spoken(a)} and another at {spoken(b)} can {outcome}."
-    return Verdict(False, reason, witness, (*steps, step("optimal_predictions_clash", **witness)))
+        a, b, cause = found.sample, 1 - found.sample, unbounded_risk(analysis, found)
+    else:
+        a = _inside(found.tops(classes))
+        b, cause = _inside(found.others(a, classes)), None
+    entries, chosen = [], []
+    for eta in (a, b, (1 - a - b) / max(classes - 2, 1)):
+        chosen.append(candidate := analysis.envelope.at(eta).optimal[-1 if compare(eta, a) else 0])
+        position = expression(candidate.position(eta))
+        entries.append((expression(eta), position, 0 if position.is_infinite else candidate.place[1]))
+    etas, predictions, sides = zip(*entries[:2], *entries[2:] * (classes - 2), strict=True)
+    is_tie = chosen[0] is chosen[1] and chosen[0].kind != "arc"
+    return rules.OptimalPredictionsClash(evidence.envelope(analysis), etas, predictions, sides, is_tie, cause)
 
 
 def _inside(window: Window) -> Form:
     return point_between(window.low, window.high, window.low) if compare(window.low, window.high) else window.low
 
 
-def _witness(analysis: Analysis, a: Form, b: Form, classes: int) -> dict[str, Any]:
-    """The classes at a get their lowest optimal prediction, and all others their highest."""
-    rest = (1 - a - b) / max(classes - 2, 1)
-    entries = []
-    for eta in (a, b, rest):
-        optimal = analysis.envelope.at(eta).optimal
-        entries.append((expression(eta), expression(optimal[-1 if compare(eta, a) else 0].position(eta))))
-    etas, predictions = zip(*entries[:2], *entries[2:] * (classes - 2), strict=True)
-    return {"eta": etas, "prediction": predictions}
-
-
-def _for_every_number_of_classes(analysis: Analysis) -> Verdict:
+def _from_the_fewest_classes(analysis: Analysis, _: object) -> Conclusion:
     fewest = fewest_failing_classes(analysis)
-    if fewest is None:
-        reason = "For every number of classes, the likeliest class always has the one highest optimal prediction."
-        steps = (*envelope_steps(analysis), step("optimal_predictions_ordered", classes=sp.oo))
-        return Verdict(True, reason, None, steps, sp.Range(2, sp.oo), sp.S.EmptySet)
-    extent = {2: "for no K", 3: "only for K = 2"}.get(fewest, f"only for K <= {fewest - 1}")
-    holds_on, fails_on = sp.Range(2, fewest) if fewest > 2 else sp.S.EmptySet, sp.Range(fewest, sp.oo)
-    if fewest > MAX_WITNESS_CLASSES:
-        witness = {"classes": sp.Integer(fewest)}
-        return Verdict(False, f"It holds {extent}.", witness, envelope_steps(analysis), holds_on, fails_on)
-    first = ovr_consistent(analysis, fewest)
-    reason = f"It holds {extent}: {first.reason[0].lower()}{first.reason[1:]}"
-    witness = {**(first.witness or {}), "classes": sp.Integer(fewest)}
-    return Verdict(False, reason, witness, first.steps, holds_on, fails_on)
+    assert fewest is not None
+    example = decision(fewest).conclude(analysis) if fewest <= MAX_WITNESS_CLASSES else None
+    return rules.FewestClasses(evidence.envelope(analysis), fewest, example)
+
+
+def decision(classes: int | str) -> Decision:
+    """`classes` is K, or "K" for all K at once."""
+    count = None if isinstance(classes, str) else classes
+    size = sp.oo if count is None else sp.Integer(count)
+    return Decision(
+        partial(inconsistency, classes=count),
+        partial(_ordered, classes=size),
+        _from_the_fewest_classes if count is None else partial(_clash, classes=count),
+        partial(ordering.ovr_consistent, classes=size),
+    )
+
+
+def ovr_consistent(analysis: Analysis, classes: int | str) -> Verdict:
+    return decision(classes).verdict(analysis)
+
+
+CLAIMS = (
+    Claim(
+        "ovr_consistent",
+        "one-versus-rest consistent",
+        "One-versus-rest with `classes` classes picks a likeliest one.",
+        decision,
+        rank=40,
+        main=True,
+    ),
+    Claim(
+        "ovr_hypotheses",
+        "within the one-versus-rest theorem",
+        "The hypotheses of the one-versus-rest theorem hold on `probabilities`.",
+        None,
+        rank=50,
+        label="  its theorem applies",
+    ),
+)

@@ -14,35 +14,33 @@ from math import inf
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
+from symcal.binary.claims import evidence
 from symcal.binary.claims.shape import jumps
 from symcal.binary.envelope.partition import LABELS, Piece
-from symcal.model.verdict import Verdict
-from symcal.proof.steps import step
+from symcal.proof.binary import OrderedOptima
 from symcal.reals.algebra.forms import Bound
 from symcal.reals.calculus.limits import limit
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare
 
-_WHY = "The difference of the partial losses is smooth and has a negative slope, so every optimum rises with eta"
-
 
 def is_ordered(analysis: Analysis) -> bool:
     """False only means that the test does not apply."""
-    layout = analysis.layout
+    partition = analysis.partition
     if any(jumps(analysis, ends=True)):
         return False
-    for index in range(1, len(layout.pieces)):
-        at = layout.knots[index].at
+    for index in range(1, len(partition.pieces)):
+        at = partition.knots[index].at
         left, right = (
             [limit(getattr(piece, label).derivative(), at, side) for label in LABELS]
-            for piece, side in layout.sides(index)
+            for piece, side in partition.sides(index)
         )
         if any(isinstance(slope, float) for slope in left) or any(map(compare, left, right)) or compare(*left) >= 0:
             return False
-    for piece in layout.pieces:
+    for piece in partition.pieces:
         if sign_rules.table((piece.pos - piece.neg).derivative(), piece.low, piece.high).signs != (-1,):
             return False
-    first, last = layout.pieces[0], layout.pieces[-1]
+    first, last = partition.pieces[0], partition.pieces[-1]
     return _repels(first, first.low, 1) and _repels(last, last.high, -1)
 
 
@@ -53,20 +51,17 @@ def _repels(piece: Piece, end: Bound, side: int) -> bool:
     return -inf not in piece.line_towards(end, side) and compare(edge, limit(neg / (neg - pos), end, side)) * side >= 0
 
 
-def increasing(analysis: Analysis) -> Verdict | None:
-    if not is_ordered(analysis) or any(stretch.kind not in ("arc", "slope") for stretch in analysis.route.stretches):
+def increasing(analysis: Analysis) -> OrderedOptima | None:
+    if not is_ordered(analysis) or any(s.kind not in ("arc", "slope") for s in analysis.monotone_pieces.stretches):
         return None
-    return Verdict(True, f"{_WHY}, and the risk has one stationary point.", steps=(step("ordered_optima"),))
+    return OrderedOptima(None, evidence.falling_difference(analysis), evidence.slope_signs(analysis))
 
 
-def calibrated(analysis: Analysis) -> Verdict | None:
+def calibrated(analysis: Analysis) -> OrderedOptima | None:
     if not (analysis.mirrored and is_ordered(analysis)):
         return None
-    return Verdict(True, f"{_WHY}, and by symmetry crosses the boundary at 1/2.", steps=(step("ordered_optima"),))
+    return OrderedOptima(None, evidence.falling_difference(analysis), mirrored=True)
 
 
-def ovr_consistent(analysis: Analysis, classes: int | str) -> Verdict | None:
-    if not is_ordered(analysis):
-        return None
-    sets = (sp.Range(2, sp.oo), sp.S.EmptySet) if isinstance(classes, str) else (None, None)
-    return Verdict(True, f"{_WHY}.", None, (step("ordered_optima"),), *sets)
+def ovr_consistent(analysis: Analysis, classes: sp.Expr) -> OrderedOptima | None:
+    return OrderedOptima(classes, evidence.falling_difference(analysis)) if is_ordered(analysis) else None

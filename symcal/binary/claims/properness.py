@@ -9,14 +9,15 @@ from functools import partial
 from flint import fmpq
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.evidence import envelope_steps, spoken
+from symcal.binary.claims import evidence
 from symcal.binary.claims.minimizer import sole_minimizer
+from symcal.binary.claims.record import Claim, Decision
 from symcal.binary.envelope.candidates import Candidate, Window
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.binary.envelope.partition import Piece
 from symcal.errors import Undecided
-from symcal.model.verdict import Verdict
-from symcal.proof.steps import step
+from symcal.proof import binary as rules
+from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.substitution import value_at
 from symcal.reals.algebra.to_sympy import expression
@@ -32,10 +33,18 @@ class Impropriety:
 
     window: Window
 
+    @property
+    def low(self) -> Form:
+        return self.window.low
 
-def lapse(analysis: Analysis) -> Impropriety | None:
+    @property
+    def high(self) -> Form:
+        return self.window.high
+
+
+def impropriety(analysis: Analysis) -> Impropriety | None:
     """A slope at q = eta refutes without the envelope."""
-    sloping = [partial(_not_stationary, piece) for piece in analysis.layout.pieces]
+    sloping = [partial(_not_stationary, piece) for piece in analysis.partition.pieces]
     return first_found([*sloping, partial(_not_optimal, analysis)])
 
 
@@ -49,13 +58,13 @@ def _not_stationary(piece: Piece) -> Impropriety | None:
 
 def _not_optimal(analysis: Analysis) -> Impropriety | None:
     segments = sorted(analysis.envelope.segments, key=lambda segment: segment.is_point)
-    return first_found(partial(_lapse_in, analysis, segment) for segment in segments)
+    return first_found(partial(_dishonest_in, analysis, segment) for segment in segments)
 
 
-def _lapse_in(analysis: Analysis, segment: Segment) -> Impropriety | None:
-    route, field = analysis.route, analysis.field
+def _dishonest_in(analysis: Analysis, segment: Segment) -> Impropriety | None:
+    parts, field = analysis.monotone_pieces, analysis.field
     optimal = {candidate.place: candidate for candidate in segment.attained}
-    ends = [field.number(site.at) for site in route.sites]
+    ends = [field.number(site.at) for site in parts.sites]
     windows = [(2 * k + 1, Window(a, b, False, False)) for k, (a, b) in enumerate(zip(ends, ends[1:], strict=False))]
     for place, reports in (*windows, *((2 * k, Window(end, end)) for k, end in enumerate(ends))):
         if not (window := segment.window.meet(reports)).is_empty:
@@ -76,18 +85,18 @@ def _is_honest(candidate: Candidate, window: Window) -> bool:
     )
 
 
-def proper(analysis: Analysis) -> Verdict:
-    if (found := lapse(analysis)) is None:
-        steps = (*envelope_steps(analysis), step("honest"))
-        return Verdict(True, "For every eta, reporting q = eta has the least risk.", steps=steps)
+def _honest(analysis: Analysis, *, strictly: bool = False) -> Conclusion:
+    return rules.Honest(evidence.envelope(analysis), strictly)
+
+
+def _beaten(analysis: Analysis, found: Impropriety) -> Conclusion:
     for eta in _probabilities(found.window):
-        honest = analysis.layout.risk_at(eta, eta)
+        honest = analysis.partition.risk_at(eta, eta)
         for report in _rival_reports(analysis, eta):
-            if optional(partial(compare, risk := analysis.layout.risk_at(eta, report), honest)) == -1:
-                witness = {"eta": expression(eta), "prediction": expression(report)}
-                reason = f"At eta = {spoken(eta)}, reporting q = {spoken(report)} costs less than the truth."
-                last = step("honesty_beaten", **witness, honest=expression(honest), risk=expression(risk))
-                return Verdict(False, reason, witness, (last,))
+            if optional(partial(compare, risk := analysis.partition.risk_at(eta, report), honest)) == -1:
+                return rules.HonestyBeaten(
+                    evidence.partial_losses(analysis), *map(expression, (eta, report, honest, risk))
+                )
     raise Undecided("the rule is not proper, but no exact report was found that beats the truth")
 
 
@@ -127,23 +136,44 @@ def _reports_near(candidate: Candidate, eta: Form) -> Iterator[Form]:
 
 
 def shared_optimum(analysis: Analysis) -> Impropriety | Segment | None:
-    if (found := lapse(analysis)) is not None:
+    if (found := impropriety(analysis)) is not None:
         return found
     shared = [segment for segment in analysis.envelope.segments if sole_minimizer(segment) is None]
     return min(shared, key=lambda segment: segment.is_point, default=None)
 
 
-def strictly_proper(analysis: Analysis) -> Verdict:
-    if isinstance(found := shared_optimum(analysis), Impropriety):
-        return proper(analysis)
-    steps = envelope_steps(analysis)
-    if found is None:
-        reason = "For every eta, q = eta is the only report with the least risk."
-        return Verdict(True, reason, steps=(*steps, step("honest"), step("one_minimizer")))
+def _beaten_or_tied(analysis: Analysis, found: Impropriety | Segment) -> Conclusion:
+    if isinstance(found, Impropriety):
+        return _beaten(analysis, found)
     eta = found.sample
     reports = [candidate.position(eta) for candidate in found.attained]
     reports += [point_between(eta, c.extent[1], eta) for c in found.attained if compare(eta, c.extent[1]) < 0]
     report = next(report for report in reports if compare(report, eta))
-    witness = {"eta": expression(eta), "prediction": expression(report)}
-    reason = f"At eta = {spoken(eta)}, reporting q = {spoken(report)} costs no more than the truth."
-    return Verdict(False, reason, witness, (*steps, step("honesty_tied", **witness)))
+    return rules.HonestyTied(
+        evidence.envelope(analysis), analysis.loss.variable, expression(eta), expression(report), 0
+    )
+
+
+PROPER = Decision(impropriety, _honest, _beaten)
+proper = PROPER.verdict
+
+CLAIMS = (
+    Claim(
+        "proper",
+        "proper",
+        "Reporting q = eta is always optimal.",
+        PROPER,
+        rank=20,
+        main=True,
+        of_probabilities_only=True,
+    ),
+    Claim(
+        "strictly_proper",
+        "strictly proper",
+        "Reporting q = eta is always the only optimum.",
+        Decision(shared_optimum, partial(_honest, strictly=True), _beaten_or_tied),
+        rank=30,
+        main=True,
+        of_probabilities_only=True,
+    ),
+)

@@ -1,57 +1,32 @@
-"""The claims about a binary loss, by name."""
+"""The claims about a binary loss, by name. Each module lists its own."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable
 
-from symcal.binary.analysis import Analysis
-from symcal.binary.claims import calibration, minimizer, one_versus_rest, ordering, properness, shape
-from symcal.errors import Undecided
+from symcal.binary.claims import calibration, minimizer, one_versus_rest, properness, shape
+from symcal.binary.claims.record import Claim, Decision
 from symcal.model.loss import Loss
-from symcal.model.verdict import Verdict
-from symcal.reals.attempts import optional
+
+CLAIMS: dict[str, Claim] = {
+    claim.name: claim
+    for module in (shape, calibration, minimizer, one_versus_rest, properness)
+    for claim in module.CLAIMS
+}
 
 
-@dataclass(frozen=True)
-class Claim:
-    """`flaw` is None iff the claim holds, and works with free parameters. `verdict` adds the words and the witness."""
-
-    flaw: Callable[[Analysis], object]
-    verdict: Callable[[Analysis], Verdict]
-
-
-def claims_of(loss: Loss, classes: int | str) -> dict[str, Claim]:
-    """Those that apply, in the order in which they are reported."""
-    consistent = Claim(
-        lambda analysis: one_versus_rest.inconsistency(analysis, None if isinstance(classes, str) else classes),
-        lambda analysis: one_versus_rest.ovr_consistent(analysis, classes),
-    )
-    claims = {
-        "continuous": Claim(shape.first_jump, shape.continuous),
-        "convex": Claim(shape.first_dent, shape.convex),
-        "symmetric": Claim(shape.asymmetry, shape.symmetric),
-        "calibrated": _or_by(ordering.calibrated, Claim(calibration.miscalibration, calibration.calibrated)),
-        "minimizer_unique": _or_by(ordering.increasing, Claim(minimizer.ambiguity, minimizer.minimizer_unique)),
-        "minimizer_increasing": _or_by(ordering.increasing, Claim(minimizer.stall, minimizer.minimizer_increasing)),
-        "ovr_consistent": _or_by(lambda analysis: ordering.ovr_consistent(analysis, classes), consistent),
+def claims_of(loss: Loss, classes: int | str) -> dict[str, Decision]:
+    """How each claim that applies is decided."""
+    return {
+        name: claim.decision if isinstance(claim.decision, Decision) else claim.decision(classes)
+        for name, claim in CLAIMS.items()
+        if claim.decision is not None and claim.applies_to(loss.prediction)
     }
-    if loss.prediction == "probability":
-        claims["proper"] = Claim(properness.lapse, properness.proper)
-        claims["strictly_proper"] = Claim(properness.shared_optimum, properness.strictly_proper)
-    return claims
 
 
-def _or_by(sufficient: Callable[[Analysis], Verdict | None], claim: Claim) -> Claim:
-    """A sufficient test goes first for a family, whose range it need not split, and last for a single loss."""
+def in_order(names: Iterable[str]) -> list[str]:
+    """As readers see them."""
+    return sorted(names, key=lambda name: CLAIMS[name].rank)
 
-    def flaw(analysis: Analysis) -> object:
-        return None if optional(lambda: sufficient(analysis)) is not None else claim.flaw(analysis)
 
-    def verdict(analysis: Analysis) -> Verdict:
-        try:
-            return claim.verdict(analysis)
-        except Undecided:
-            if (proof := optional(lambda: sufficient(analysis))) is None:
-                raise
-            return proof
-
-    return Claim(flaw, verdict)
+def words_of(names: Iterable[str]) -> dict[str, str]:
+    """For a table of verdicts, which leaves out the claims that have a section of their own."""
+    return {name: CLAIMS[name].words for name in in_order(names) if CLAIMS[name].decision is not None}

@@ -12,11 +12,13 @@ import sympy as sp
 from flint import fmpq
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.evidence import spoken
+from symcal.binary.claims import evidence
+from symcal.binary.claims.evidence import shown
+from symcal.binary.claims.record import Claim, Decision
 from symcal.binary.envelope.partition import LABELS, Label, Piece
 from symcal.errors import Undecided
-from symcal.model.verdict import Verdict
-from symcal.proof.steps import step
+from symcal.proof import binary as rules
+from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.substitution import value_at
 from symcal.reals.algebra.to_sympy import expression
@@ -26,55 +28,44 @@ from symcal.reals.parameter_ranges import Split
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, enclosure, generic_between, point_between, sign
 
-_WHOSE = {"pos": "the loss for a positive label", "neg": "the loss for a negative label"}
-
 
 @dataclass(frozen=True)
-class Jump:
+class Discontinuity:
     label: Label
     at: Bound
     side: int
     value: Bound
     limit: Bound
 
+    low = high = property(lambda self: self.at)
 
-def jumps(analysis: Analysis, *, ends: bool = False) -> Iterator[Jump]:
+
+def jumps(analysis: Analysis, *, ends: bool = False) -> Iterator[Discontinuity]:
     """Every one-sided limit that differs from the value, inside the range of predictions or at its ends too."""
-    layout = analysis.layout
-    for index, knot in enumerate(layout.knots):
-        if knot.line is not None and (ends or 0 < index < len(layout.pieces)):
+    partition = analysis.partition
+    for index, knot in enumerate(partition.knots):
+        if knot.line is not None and (ends or 0 < index < len(partition.pieces)):
             for label, value in zip(LABELS, knot.line, strict=True):
-                for piece, side in () if label in knot.seamless else layout.sides(index):
+                for piece, side in () if label in knot.seamless else partition.sides(index):
                     if compare(near := limit(getattr(piece, label), knot.at, side), value):
-                        yield Jump(label, knot.at, side, value, near)
+                        yield Discontinuity(label, knot.at, side, value, near)
 
 
-def first_jump(analysis: Analysis) -> Jump | None:
+def first_jump(analysis: Analysis) -> Discontinuity | None:
     return next(jumps(analysis), None)
 
 
-def continuous(analysis: Analysis) -> Verdict:
-    breakpoints = tuple(expression(knot.at) for knot in analysis.layout.knots[1:-1])
-    if (jump := first_jump(analysis)) is None:
-        reason = "The pieces meet at every breakpoint." if breakpoints else "The loss is one smooth formula."
-        return Verdict(True, reason, steps=(step("pieces_meet", breakpoints=breakpoints),))
+def _breakpoints(analysis: Analysis) -> tuple[sp.Expr, ...]:
+    return tuple(shown(knot.at) for knot in analysis.partition.knots[1:-1])
+
+
+def _pieces_meet(analysis: Analysis) -> Conclusion:
+    return rules.PiecesMeet(evidence.partial_losses(analysis), _breakpoints(analysis))
+
+
+def _jump(analysis: Analysis, jump: Discontinuity) -> Conclusion:
     at, value, near = map(expression, (jump.at, jump.value, jump.limit))
-    reason = (
-        f"At {analysis.loss.variable} = {spoken(at)} {_WHOSE[jump.label]} is {spoken(value)}, "
-        f"but it tends to {spoken(near)} from {'below' if jump.side < 0 else 'above'}."
-    )
-    witness = {
-        "prediction": at,
-        "label": _code(jump.label),
-        "side": sp.Integer(jump.side),
-        "value": value,
-        "limit": near,
-    }
-    return Verdict(False, reason, witness, (step("jump", label=jump.label, at=at, value=value, limit=near),))
-
-
-def _code(label: Label) -> sp.Integer:
-    return sp.Integer(1 if label == "pos" else -1)
+    return rules.Jump(evidence.partial_losses(analysis), analysis.loss.variable, jump.label, at, jump.side, value, near)
 
 
 @dataclass(frozen=True)
@@ -86,11 +77,15 @@ class Concavity:
     piece: Piece | None = None
     side: int = 0
 
+    low = high = property(lambda self: self.at)
 
-def first_dent(analysis: Analysis) -> Concavity | None:
-    layout = analysis.layout
-    bends = [partial(_concave_part, piece, label) for label in LABELS for piece in layout.pieces]
-    corners = [partial(_concave_corner, analysis, k, label) for label in LABELS for k in range(1, len(layout.pieces))]
+
+def concavity(analysis: Analysis) -> Concavity | None:
+    partition = analysis.partition
+    bends = [partial(_concave_part, piece, label) for label in LABELS for piece in partition.pieces]
+    corners = [
+        partial(_concave_corner, analysis, k, label) for label in LABELS for k in range(1, len(partition.pieces))
+    ]
     return first_found([*bends, partial(_concave_jump, analysis), *corners])
 
 
@@ -99,9 +94,9 @@ def _concave_part(piece: Piece, label: Label) -> Concavity | None:
     try:
         table = sign_rules.table(curvature, piece.low, piece.high)
     except (Undecided, Split):
-        if (dent := _concave_somewhere(piece, label)) is None:
+        if (found := _concave_somewhere(piece, label)) is None:
             raise
-        return dent
+        return found
     cell = next((cell for cell in table.cells(piece.low, piece.high) if cell[2] < 0), None)
     return None if cell is None else Concavity(label, point_between(cell[0], cell[1], curvature))
 
@@ -124,7 +119,7 @@ def _concave_somewhere(piece: Piece, label: Label) -> Concavity | None:
 
 def _concave_jump(analysis: Analysis) -> Concavity | None:
     """A convex function may jump only at an end, and only upwards."""
-    ends = analysis.layout.knots[0].at, analysis.layout.knots[-1].at
+    ends = analysis.partition.knots[0].at, analysis.partition.knots[-1].at
     for jump in jumps(analysis, ends=True):
         if not any(jump.at is end for end in ends) or compare(jump.value, jump.limit) < 0:
             return Concavity(jump.label, jump.at)
@@ -132,37 +127,31 @@ def _concave_jump(analysis: Analysis) -> Concavity | None:
 
 
 def _concave_corner(analysis: Analysis, index: int, label: Label) -> Concavity | None:
-    at = analysis.layout.knots[index].at
-    left, right = (limit(getattr(piece, label).derivative(), at, side) for piece, side in analysis.layout.sides(index))
+    at = analysis.partition.knots[index].at
+    left, right = (
+        limit(getattr(piece, label).derivative(), at, side) for piece, side in analysis.partition.sides(index)
+    )
     return Concavity(label, at) if compare(left, right) > 0 else None
 
 
-def convex(analysis: Analysis) -> Verdict:
-    layout = analysis.layout
-    if (dent := first_dent(analysis)) is None:
-        pieces = tuple((expression(piece.low), expression(piece.high)) for piece in layout.pieces)
-        reason = "The second derivative is never negative" + (
-            ", and the slope never drops at a breakpoint." if len(pieces) > 1 else "."
-        )
-        return Verdict(True, reason, steps=(step("curvature", pieces=pieces),))
-    points = _above_chord(analysis, dent)
-    a, m, b = map(expression, points)
-    values = tuple(expression(getattr(layout.line_at(point), dent.label)) for point in points)
-    reason = (
-        f"At {analysis.loss.variable} = {spoken(m)} {_WHOSE[dent.label]} lies above its chord "
-        f"from {spoken(a)} to {spoken(b)}."
-    )
-    witness = {"prediction": m, "label": _code(dent.label), "chord": (a, b)}
-    return Verdict(False, reason, witness, (step("above_chord", label=dent.label, points=(a, m, b), values=values),))
+def _curvature(analysis: Analysis) -> Conclusion:
+    return rules.Curvature(evidence.second_derivatives(analysis), _breakpoints(analysis))
 
 
-def _above_chord(analysis: Analysis, dent: Concavity) -> tuple[Form, Form, Form]:
+def _not_convex(analysis: Analysis, found: Concavity) -> Conclusion:
+    points = _above_chord(analysis, found)
+    values = tuple(expression(getattr(analysis.partition.line_at(point), found.label)) for point in points)
+    loss, places = evidence.partial_losses(analysis), tuple(map(expression, points))
+    return rules.AboveChord(loss, analysis.loss.variable, found.label, places, values)
+
+
+def _above_chord(analysis: Analysis, found: Concavity) -> tuple[Form, Form, Form]:
     """Three equally spaced predictions, the middle one costing more than the mean of the others."""
-    layout, centre = analysis.layout, dent.at
-    if dent.piece is not None:
-        curvature = getattr(dent.piece, dent.label).derivative().derivative()
+    partition, centre = analysis.partition, found.at
+    if found.piece is not None:
+        curvature = getattr(found.piece, found.label).derivative().derivative()
         centre = analysis.field.number(
-            settled(curvature, dent.at, dent.side, generic_between(dent.piece.low, dent.piece.high))
+            settled(curvature, found.at, found.side, generic_between(found.piece.low, found.piece.high))
         )
     assert isinstance(centre, Form)
     for digits in (*range(40), *range(40, 1000, 24)):
@@ -170,8 +159,8 @@ def _above_chord(analysis: Analysis, dent: Concavity) -> tuple[Form, Form, Form]
         rounded = analysis.field.number((enclosure(centre, 4 * digits + 64)[0] / h).round() * h)
         for middle in dict.fromkeys((rounded, centre, centre + h, centre - h)):
             points = middle - h, middle, middle + h
-            if compare(points[0], layout.knots[0].at) >= 0 >= compare(points[2], layout.knots[-1].at):
-                a, m, b = (getattr(layout.line_at(point), dent.label) for point in points)
+            if compare(points[0], partition.knots[0].at) >= 0 >= compare(points[2], partition.knots[-1].at):
+                a, m, b = (getattr(partition.line_at(point), found.label) for point in points)
                 if isinstance(m, float) or inf in (a, b):
                     continue
                 if -inf in (a, b) or optional(partial(sign, 2 * m - a - b)) == 1:
@@ -179,51 +168,47 @@ def _above_chord(analysis: Analysis, dent: Concavity) -> tuple[Form, Form, Form]
     raise Undecided("the loss is not convex, but no three points were found to show it")
 
 
-def asymmetry(analysis: Analysis) -> int | None:
-    """The index of a piece on which pos + neg varies, or next to which it changes."""
-    layout = analysis.layout
+def asymmetry(analysis: Analysis) -> Piece | None:
+    """A piece on which pos + neg varies, or next to which it changes."""
+    partition = analysis.partition
 
-    def varies(index: int) -> int | None:
-        piece = layout.pieces[index]
-        return None if sign_rules.is_zero((piece.pos + piece.neg).derivative(), piece.low, piece.high) else index
+    def varies(index: int) -> Piece | None:
+        piece = partition.pieces[index]
+        return None if sign_rules.is_zero((piece.pos + piece.neg).derivative(), piece.low, piece.high) else piece
 
-    def changes(index: int) -> int | None:
-        piece = layout.pieces[index]
+    def changes(index: int) -> Piece | None:
+        piece = partition.pieces[index]
         level = _total(analysis, point_between(piece.low, piece.high, piece.pos))
-        ends = [knot.at for knot in layout.knots[index : index + 2] if isinstance(knot.at, Form)]
-        return index if any(compare(_total(analysis, end), level) for end in ends) else None
+        ends = [knot.at for knot in partition.knots[index : index + 2] if isinstance(knot.at, Form)]
+        return piece if any(compare(_total(analysis, end), level) for end in ends) else None
 
-    return first_found([partial(test, index) for test in (varies, changes) for index in range(len(layout.pieces))])
+    return first_found([partial(test, index) for test in (varies, changes) for index in range(len(partition.pieces))])
 
 
 def _total(analysis: Analysis, point: Form) -> Bound:
     """pos + neg is twice the risk at one half."""
-    return 2 * analysis.layout.risk_at(analysis.field.one / 2, point)
+    return 2 * analysis.partition.risk_at(analysis.field.one / 2, point)
 
 
-def symmetric(analysis: Analysis) -> Verdict:
-    layout, index = analysis.layout, asymmetry(analysis)
-    piece = layout.pieces[index or 0]
+def _constant_sum(analysis: Analysis) -> Conclusion:
+    piece = analysis.partition.pieces[0]
+    level = _total(analysis, point_between(piece.low, piece.high, piece.pos))
+    return rules.ConstantSum(evidence.partial_losses(analysis), shown(level))
+
+
+def _different_sums(analysis: Analysis, piece: Piece) -> Conclusion:
     first = point_between(piece.low, piece.high, piece.pos)
-    if index is None:
-        level = _total(analysis, first)
-        reason = f"The two partial losses always add up to {spoken(level)}."
-        return Verdict(True, reason, steps=(step("constant_sum", value=expression(level)),))
     pairs = chain(_friendly_pairs(analysis), ((first, second) for second in _probes(piece, first)))
     for pair in pairs:
         totals = [_total(analysis, point) for point in pair]
         if optional(partial(compare, *totals)):
             points, sums = tuple(map(expression, pair)), tuple(map(expression, totals))
-            reason = (
-                f"The two partial losses add up to {spoken(sums[0])} at {analysis.loss.variable} = "
-                f"{spoken(points[0])}, but to {spoken(sums[1])} at {spoken(points[1])}."
-            )
-            return Verdict(False, reason, {"prediction": points}, (step("different_sums", points=points, sums=sums),))
+            return rules.DifferentSums(evidence.partial_losses(analysis), analysis.loss.variable, points, sums)
     raise Undecided("the sum of the partial losses varies, but no two points were found to show it")
 
 
 def _friendly_pairs(analysis: Analysis) -> Iterator[tuple[Form, Form]]:
-    centre, knots = analysis.boundary, analysis.layout.knots
+    centre, knots = analysis.boundary, analysis.partition.knots
     for shift in (1, 2, fmpq(1, 4), 3):
         if compare(knots[0].at, centre) < 0 < compare(knots[-1].at, centre + shift):
             yield centre, centre + shift
@@ -236,3 +221,23 @@ def _probes(piece: Piece, start: Form) -> Iterator[Form]:
         yield (below := point_between(piece.low, below, start))
     yield from (end for end in (piece.low, piece.high) if isinstance(end, Form))
     yield start.field.number(generic_between(piece.low, piece.high))
+
+
+CLAIMS = (
+    Claim(
+        "continuous",
+        "continuous",
+        "Both partial losses are continuous inside the range of predictions.",
+        Decision(first_jump, _pieces_meet, _jump),
+        rank=90,
+    ),
+    Claim("convex", "convex", "Both partial losses are convex.", Decision(concavity, _curvature, _not_convex), rank=80),
+    Claim(
+        "symmetric",
+        "symmetric",
+        "The sum of the partial losses is constant.",
+        Decision(asymmetry, _constant_sum, _different_sums),
+        rank=100,
+        label="symmetric (noise-robust)",
+    ),
+)

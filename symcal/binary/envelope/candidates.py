@@ -48,7 +48,7 @@ class Window:
 class Candidate:
     """Locally optimal for eta in `window`.
 
-    `place` orders the candidates: the place on the route, then -1 or +1 for a limit from the left or right.
+    `place` orders the candidates: the place on the monotone pieces, then -1 or +1 for a limit from the left or right.
     A point or limit has a `site`, and `beside` holds the stretches whose ends it is, with the side each lies on.
     The others fill a `stretch`: an arc has one optimal prediction for each eta, and in the rest all tie.
     """
@@ -141,15 +141,15 @@ def _position_on(arc: MonotonePiece, eta: Form) -> Form:
     return roots.root(slope, arc.low, arc.high, 1)
 
 
-def candidates_of(route: MonotonePieces, field: Field) -> list[Candidate]:
+def candidates_of(parts: MonotonePieces, field: Field) -> list[Candidate]:
     """In the order of their places."""
     found: list[Candidate] = []
-    for index, site in enumerate(route.sites):
+    for index, site in enumerate(parts.sites):
         around = ((index - 1, -1), (index, 1))
-        beside = [(route.stretches[k], side) for k, side in around if 0 <= k < len(route.stretches)]
+        beside = [(parts.stretches[k], side) for k, side in around if 0 <= k < len(parts.stretches)]
         found += _at_site(site, 2 * index, beside, field)
-        if index < len(route.stretches):
-            found += _on_stretch(route.stretches[index], 2 * index + 1, field)
+        if index < len(parts.stretches):
+            found += _on_stretch(parts.stretches[index], 2 * index + 1, field)
     return sorted(found, key=lambda candidate: candidate.place)
 
 

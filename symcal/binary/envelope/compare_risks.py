@@ -6,6 +6,7 @@ The risk of an arc is strictly concave in eta, and its slope is pos - neg at the
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from math import inf
 
@@ -15,6 +16,7 @@ from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.monotone_pieces import MonotonePiece
 from symcal.binary.envelope.partition import RiskLine
 from symcal.errors import OutOfTime, Undecided
+from symcal.proof.binary_evidence import Method
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.substitution import composed, value_at
 from symcal.reals.attempts import optional
@@ -22,21 +24,45 @@ from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, generic_between, point_between, provably_zero, simplest
 from symcal.reals.signs.descent import by_monotonicity
 from symcal.reals.signs.roots import SMALL_DENOMINATOR, Crossing
-from symcal.reals.signs.tables import Signs, complexity, joined, steady
+from symcal.reals.signs.tables import ProvedSigns, Signs, complexity, joined, steady
 from symcal.runtime.deadline import time_share
+from symcal.runtime.memo import recall
 
 MAX_DEPTH = 24
 
 
-def difference(a: Candidate, b: Candidate, low: Form, high: Form) -> Signs:
-    """Of the risk of a minus that of b, on an open interval inside both windows where both are finite."""
+@dataclass(frozen=True, eq=False)
+class RiskOrder:
+    """The `signs` of the risk of `first` less that of `second`, and how they were found. See `RiskComparison`."""
+
+    first: Candidate
+    second: Candidate
+    low: Form
+    high: Form
+    signs: Signs
+    method: Method
+    table: ProvedSigns | None
+
+
+Found = tuple[Signs, Method, ProvedSigns | None]
+
+
+def difference(a: Candidate, b: Candidate, low: Form, high: Form) -> RiskOrder:
+    """On an open interval inside both windows where both risks are finite. An arc comes first."""
     if a.kind == "arc" and b.kind == "arc":
-        return _of_arcs(a, b, low, high)
+        return RiskOrder(a, b, low, high, *_of_arcs(a, b, low, high))
     if b.kind == "arc":
-        return -difference(b, a, low, high)
+        return difference(b, a, low, high)
     if a.kind == "arc":
-        return _against_line(a, b.line).within(low, high)
-    return sign_rules.table(risk_form(a.line) - risk_form(b.line), low, high)
+        known = a.field.cache("arcs against lines")
+        signs, method, table = recall(known, (a.stretch, b.line), partial(_against_line, _stretch(a), b.line))
+        return RiskOrder(a, b, low, high, signs.within(low, high), method, table)
+    return RiskOrder(a, b, low, high, *_in_closed_form(risk_form(a.line) - risk_form(b.line), low, high))
+
+
+def _in_closed_form(gap: Form, low: Form, high: Form) -> Found:
+    table = sign_rules.table(gap, low, high)
+    return table, "closed form", table
 
 
 def risk_form(line: RiskLine) -> Form:
@@ -50,22 +76,18 @@ def _stretch(arc: Candidate) -> MonotonePiece:
     return arc.stretch
 
 
-def _against_line(arc: Candidate, line: RiskLine) -> Signs:
-    known, stretch = arc.field.cache("arcs against lines"), _stretch(arc)
-    if (stretch, line) not in known:
-        pos, neg = stretch.piece.pos - line.pos, stretch.piece.neg - line.neg
-        gap = stretch.probability * (pos - neg) + neg
-        slopes = sign_rules.table(pos - neg, stretch.low, stretch.high) * steady(stretch.w_sign)
-        table: Signs = by_monotonicity(gap, gap, stretch.low, stretch.high, slopes)
-        zeros = tuple(value_at(stretch.probability, zero) for zero in table.zeros)
-        table = Signs(zeros[:: stretch.w_sign], table.signs[:: stretch.w_sign], table.by_intervals)
-        if any(complexity(zero) >= 20 for zero in zeros) and (risk := stretch.risk) is not None:
-            # In eta itself a crossing may have a closed form, which is worth only a part of the time.
-            with suppress(OutOfTime), time_share(0.1):
-                table = optional(lambda: sign_rules.table(risk - risk_form(line), *stretch.image)) or table
-        known[stretch, line] = table
-    result: Signs = known[stretch, line]
-    return result
+def _against_line(stretch: MonotonePiece, line: RiskLine) -> Found:
+    pos, neg = stretch.piece.pos - line.pos, stretch.piece.neg - line.neg
+    gap = stretch.probability * (pos - neg) + neg
+    slopes = sign_rules.table(pos - neg, stretch.low, stretch.high) * steady(stretch.w_sign)
+    table = by_monotonicity(gap, gap, stretch.low, stretch.high, slopes)
+    zeros = tuple(value_at(stretch.probability, zero) for zero in table.zeros)
+    if any(complexity(zero) >= 20 for zero in zeros) and (risk := stretch.risk) is not None:
+        # In eta itself a crossing may have a closed form, which is worth only a part of the time.
+        with suppress(OutOfTime), time_share(0.1):
+            if closed := optional(lambda: _in_closed_form(risk - risk_form(line), *stretch.image)):
+                return closed
+    return Signs(zeros[:: stretch.w_sign], table.signs[:: stretch.w_sign], table.by_intervals), "along the arc", table
 
 
 def _slope(line: RiskLine) -> Bound:
@@ -100,26 +122,22 @@ def _without_crossing(a: Candidate, b: Candidate, low: Form, high: Form) -> Sign
     return None
 
 
-def _of_arcs(a: Candidate, b: Candidate, low: Form, high: Form) -> Signs:
-    if (table := optional(lambda: _without_crossing(a, b, low, high))) is not None:
-        return table
+def _of_arcs(a: Candidate, b: Candidate, low: Form, high: Form) -> Found:
+    if (signs := optional(lambda: _without_crossing(a, b, low, high))) is not None:
+        return signs, "steeper", None
     first, second = _stretch(a), _stretch(b)
-    left, right = first.risk, second.risk
-    if (
-        left is not None
-        and right is not None
-        and (table := optional(lambda: sign_rules.table(left - right, low, high)))
-    ):
-        return table
+    gap = None if first.risk is None or second.risk is None else first.risk - second.risk
+    if gap is not None and (closed := optional(lambda: _in_closed_form(gap, low, high))):
+        return closed
     if (line := optional(lambda: _offset(first, second))) is not None:
-        return sign_rules.table(risk_form(line), low, high)
+        return _in_closed_form(risk_form(line), low, high)
     if optional(lambda: _always_tied(a, b, low, high)):
-        return steady(0)
-    if (table := _without_crossing(a, b, low, high)) is not None:
-        return table
-    if left is not None and right is not None and (left - right).parametric:
-        return sign_rules.table(left - right, low, high)
-    return _by_subdivision(a, b, low, high, MAX_DEPTH)
+        return steady(0), "identity", None
+    if (signs := _without_crossing(a, b, low, high)) is not None:
+        return signs, "steeper", None
+    if gap is not None and gap.parametric:
+        return _in_closed_form(gap, low, high)
+    return _by_subdivision(a, b, low, high, MAX_DEPTH), "subdivision", None
 
 
 def _always_tied(a: Candidate, b: Candidate, low: Form, high: Form) -> bool:

@@ -10,7 +10,7 @@ from math import inf
 from flint import arb, fmpq
 
 from symcal.binary.envelope.candidates import Candidate, Window, candidates_of
-from symcal.binary.envelope.compare_risks import difference
+from symcal.binary.envelope.compare_risks import RiskOrder, difference
 from symcal.binary.envelope.monotone_pieces import MonotonePieces
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Bound, Form
@@ -50,9 +50,10 @@ class Segment:
 class Envelope:
     """Points and open segments alternate. The probabilities 0, 1/2 and 1 are always points."""
 
-    route: MonotonePieces
+    monotone_pieces: MonotonePieces
     candidates: tuple[Candidate, ...]
     segments: tuple[Segment, ...]
+    comparisons: tuple[RiskOrder, ...]
 
     def at(self, eta: Form) -> Segment:
         first, last = 0, len(self.segments) // 2
@@ -79,32 +80,35 @@ class Envelope:
 
     def side(self, candidate: Candidate) -> int:
         """Which class it predicts: 0 on the boundary, and a limit counts on the side that it comes from."""
-        boundary = self.route.boundary, 0
+        boundary = self.monotone_pieces.boundary, 0
         return (candidate.place > boundary) - (candidate.place < boundary)
 
     @property
     def by_intervals(self) -> bool:
-        return any(part.by_intervals for parts in (self.route.stretches, self.segments) for part in parts)
+        return any(part.by_intervals for parts in (self.monotone_pieces.stretches, self.segments) for part in parts)
 
 
 def simplest_of(optimal: Iterable[Candidate]) -> Candidate:
     return min(optimal, key=lambda c: (c.kind == "arc", c.kind == "limit", max(map(complexity, c.extent))))
 
 
-def envelope_of(route: MonotonePieces, field: Field) -> Envelope:
-    _record_monotone_ends(route)
-    candidates = candidates_of(route, field)
+def envelope_of(pieces: MonotonePieces, field: Field) -> Envelope:
+    _record_monotone_ends(pieces)
+    candidates = candidates_of(pieces, field)
     half = field.one / 2
     edges = [field.zero, half, field.one, *(edge for c in candidates for edge in (c.window.low, c.window.high))]
     points, rank = _ranked(edges, half)
     active: list[list[Candidate]] = [[] for _ in range(2 * len(points) - 1)]
     for candidate in candidates:
         window = candidate.window
-        for slot in range(2 * rank[window.low] + (not window.low_closed), 2 * rank[window.high] + window.high_closed):
+        # Slot 2k is the point k, and slot 2k + 1 the open interval after it.
+        first = 2 * rank[window.low] + (0 if window.low_closed else 1)
+        last = 2 * rank[window.high] - (0 if window.high_closed else 1)
+        for slot in range(first, last + 1):
             active[slot].append(candidate)
-    spans, contenders = list[Segment](), list[list[Candidate]]()
+    spans, contenders, comparisons = list[Segment](), list[list[Candidate]](), list[RiskOrder]()
     for k, (low, high) in enumerate(zip(points, points[1:], strict=False)):
-        parts = _on_interval(active[2 * k + 1], low, high)
+        parts = _on_interval(active[2 * k + 1], low, high, comparisons)
         spans += parts
         contenders += [active[2 * k], *[active[2 * k + 1]] * (len(parts) - 1)]
     segments: list[Segment] = []
@@ -116,16 +120,16 @@ def envelope_of(route: MonotonePieces, field: Field) -> Envelope:
             segments[-1] = Segment(segments[-1].low, after.high, after.optimal, after.finite, rests)
         else:
             segments += [point, after] if after else [point]
-    return Envelope(route, tuple(candidates), tuple(segments))
+    return Envelope(pieces, tuple(candidates), tuple(segments), tuple(comparisons))
 
 
 def _alike(left: Segment, right: Segment) -> bool:
     return left.optimal == right.optimal and left.finite == right.finite
 
 
-def _record_monotone_ends(route: MonotonePieces) -> None:
+def _record_monotone_ends(parts: MonotonePieces) -> None:
     """With a parameter, these orders can be far harder to read from the numbers."""
-    for stretch in route.stretches:
+    for stretch in parts.stretches:
         if stretch.w_sign and (stretch.piece.pos.parametric or stretch.piece.neg.parametric):
             low, high = stretch.image
             record_order(low, high)
@@ -160,7 +164,8 @@ def _infinite(candidate: Candidate) -> bool:
     return candidate.may_be_infinite and any(isinstance(cost, float) for cost in candidate.line)
 
 
-def _on_interval(rivals: list[Candidate], low: Form, high: Form) -> list[Segment]:
+def _on_interval(rivals: list[Candidate], low: Form, high: Form, comparisons: list[RiskOrder]) -> list[Segment]:
+    """The comparisons that it makes are added to the list."""
     # Inside its window the risk falls towards such an end, so a cost of minus infinity outweighs one of plus infinity.
     if falling := [candidate for candidate in rivals if _infinite(candidate) and -inf in candidate.line]:
         return [Segment(low, high, _ordered(falling), finite=False)]
@@ -168,12 +173,14 @@ def _on_interval(rivals: list[Candidate], low: Form, high: Form) -> list[Segment
     parts = [Segment(low, high, (first,))]
     for rival in others:
         check_time()
-        parts = [new for part in parts for new in _challenged(part, rival)]
+        orders = [difference(rival, simplest_of(part.optimal), part.low, part.high) for part in parts]
+        comparisons += orders
+        parts = [new for part, order in zip(parts, orders, strict=True) for new in _challenged(part, rival, order)]
     return parts
 
 
-def _challenged(part: Segment, rival: Candidate) -> list[Segment]:
-    table = difference(rival, simplest_of(part.optimal), part.low, part.high)
+def _challenged(part: Segment, rival: Candidate, order: RiskOrder) -> list[Segment]:
+    table = order.signs if order.first is rival else -order.signs
     winners = {-1: (rival,), 0: _ordered((*part.optimal, rival)), 1: part.optimal}
     points = (part.low, *table.zeros, part.high)
     rests = part.by_intervals or table.by_intervals
@@ -187,19 +194,19 @@ def _at_point(rivals: list[Candidate], eta: Form, before: Segment | None, after:
     if falling := [candidate for candidate, risk in risks.items() if risk == -inf]:
         return Segment(eta, eta, _ordered(falling), finite=False)
     groups = _tied([candidate for candidate in rivals if risks.get(candidate) != inf])
-    inherited = {
-        heir for segment, side in ((before, -1), (after, 1)) if segment and segment.finite
-        for winner in segment.optimal for heir in _heirs(winner, side, rivals) if not _infinite(heir)
+    continued = {
+        successor for segment, side in ((before, -1), (after, 1)) if segment and segment.finite
+        for winner in segment.optimal for successor in _successors(winner, side, rivals) if not _infinite(successor)
     }  # fmt: skip
-    best = [candidate for group in groups if inherited.intersection(group) for candidate in group]
+    best = [candidate for group in groups if continued.intersection(group) for candidate in group]
     for group in groups:
-        if not inherited.intersection(group):
+        if not continued.intersection(group):
             order = compare(simplest_of(group).risk(eta), simplest_of(best).risk(eta)) if best else -1
             best = group if order < 0 else best + group if order == 0 else best
     return Segment(eta, eta, _ordered(best))
 
 
-def _heirs(winner: Candidate, side: int, rivals: list[Candidate]) -> list[Candidate]:
+def _successors(winner: Candidate, side: int, rivals: list[Candidate]) -> list[Candidate]:
     """H is continuous, so what is optimal up to a point is optimal at it; an arc that ends hands over to its end."""
     if winner in rivals:
         return [winner]

@@ -20,8 +20,9 @@ from symcal.reals.calculus.inverse import Inverse, inverse
 from symcal.reals.calculus.limits import limit
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, provably_zero
-from symcal.reals.signs.tables import Signs, interleaved, steady
+from symcal.reals.signs.tables import ProvedSigns, Signs, interleaved, steady
 from symcal.runtime.memo import lazy
+from symcal.wording.reason import say
 
 Kind = Literal["arc", "ridge", "straight", "level", "slope"]
 
@@ -30,7 +31,7 @@ Kind = Literal["arc", "ridge", "straight", "level", "slope"]
 class MonotonePiece:
     """An open interval with the signs of pos', neg' and W on it. W is not looked at where both slopes agree.
 
-    It lies in the `span` on which neither slope vanishes.
+    It lies in the `span` on which neither slope vanishes. `turning` has the tables that gave the sign of W.
     """
 
     piece: Piece
@@ -41,6 +42,7 @@ class MonotonePiece:
     w_sign: int
     by_intervals: bool
     span: tuple[Bound, Bound]
+    turning: tuple[ProvedSigns, ...]
 
     @property
     def turn(self) -> int:
@@ -142,9 +144,9 @@ def wronskian(piece: Piece) -> Form:
     return neg * pos.derivative() - pos * neg.derivative()
 
 
-def route_of(layout: Partition, boundary: Form) -> MonotonePieces:
-    sites, stretches = [Site(layout.knots[0].at, layout.knots[0])], list[MonotonePiece]()
-    for piece, knot in zip(layout.pieces, layout.knots[1:], strict=True):
+def monotone_pieces_of(partition: Partition, boundary: Form) -> MonotonePieces:
+    sites, stretches = [Site(partition.knots[0].at, partition.knots[0])], list[MonotonePiece]()
+    for piece, knot in zip(partition.pieces, partition.knots[1:], strict=True):
         for stretch in _stretches(piece):
             if compare(stretch.low, boundary) < 0 < compare(stretch.high, boundary):
                 stretches += [replace(stretch, high=boundary), replace(stretch, low=boundary)]
@@ -157,11 +159,11 @@ def route_of(layout: Partition, boundary: Form) -> MonotonePieces:
     return MonotonePieces(tuple(sites), tuple(stretches), 2 * orders.count(-1) - (0 not in orders))
 
 
-def _table(name: str, form: Form, low: Bound, high: Bound) -> Signs:
+def _table(name: str, form: Form, low: Bound, high: Bound) -> ProvedSigns:
     try:
         return sign_rules.table(form, low, high)
     except Undecided as failure:
-        raise Undecided(f"the sign of {name} could not be shown ({failure})") from None
+        raise Undecided(say("the sign of {name} could not be shown ({why})", name=name, why=failure.args[0])) from None
 
 
 def _stretches(piece: Piece) -> Iterator[MonotonePiece]:
@@ -170,13 +172,14 @@ def _stretches(piece: Piece) -> Iterator[MonotonePiece]:
     cuts = list(interleaved(pos.zeros, neg.zeros))
     points = [piece.low, *(cut for cut, _, _ in cuts), piece.high]
     for low, high, (_, i, j) in zip(points, points[1:], [(piece.low, 0, 0), *cuts], strict=False):
-        turning = _turning(piece, low, high, neg.signs[j]) if pos.signs[i] * neg.signs[j] < 0 else steady(0)
+        signs = pos.signs[i], neg.signs[j]
+        turning, tables = _turning(piece, low, high, signs[1]) if signs[0] * signs[1] < 0 else (steady(0), ())
         by_intervals = pos.by_intervals or neg.by_intervals or turning.by_intervals
         for start, stop, sign in turning.cells(low, high):
-            yield MonotonePiece(piece, start, stop, pos.signs[i], neg.signs[j], sign, by_intervals, (low, high))
+            yield MonotonePiece(piece, start, stop, *signs, sign, by_intervals, (low, high), tables)
 
 
-def _turning(piece: Piece, low: Bound, high: Bound, turn: int) -> Signs:
+def _turning(piece: Piece, low: Bound, high: Bound, turn: int) -> tuple[Signs, tuple[ProvedSigns, ...]]:
     """The table of W. If both partial losses bend the same way, its two terms agree."""
     bends = []
     for form in (piece.pos, piece.neg):
@@ -187,5 +190,6 @@ def _turning(piece: Piece, low: Bound, high: Bound, turn: int) -> Signs:
             break
         bends.append(bend)
     if len(bends) == 2 and (a := bends[0].signs[0]) * (b := bends[1].signs[0]) >= 0:
-        return Signs((), (turn * (a or b),), bends[0].by_intervals or bends[1].by_intervals)
-    return _table("W = neg' pos'' - pos' neg''", wronskian(piece), low, high)
+        return Signs((), (turn * (a or b),), bends[0].by_intervals or bends[1].by_intervals), tuple(bends)
+    table = _table(say("$W = neg' pos'' - pos' neg''$"), wronskian(piece), low, high)
+    return table, (table,)

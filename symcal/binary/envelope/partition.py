@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import inf
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import sympy as sp
 
 from symcal.model.loss import Loss
+from symcal.proof.binary_evidence import Label as Label
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import vanishes
@@ -18,7 +19,6 @@ from symcal.reals.cells import NotReal, Pieces, aligned, open_cell, point_cell
 from symcal.reals.pieces import bound, pieces
 from symcal.reals.signs.constants import compare, point_between, sign
 
-Label = Literal["pos", "neg"]
 LABELS: tuple[Label, Label] = ("pos", "neg")
 
 
@@ -110,7 +110,7 @@ class Partition:
         return [(self.pieces[k], side) for k, side in around if 0 <= k < len(self.pieces)]
 
 
-def layout_of(loss: Loss, field: Field) -> Partition:
+def partition_of(loss: Loss, field: Field) -> Partition:
     low, high = bound(loss.low, field), bound(loss.high, field)
     pos, neg = (pieces(partial, loss.variable, [open_cell(low, high, field)]) for partial in (loss.pos, loss.neg))
 

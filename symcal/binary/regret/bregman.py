@@ -16,7 +16,6 @@ import sympy as sp
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.claims import minimizer, properness
-from symcal.binary.claims.evidence import spoken
 from symcal.binary.claims.shape import jumps
 from symcal.binary.envelope import branches
 from symcal.binary.regret.tangents import Span, closed_cells, closed_form, is_finite, sided_values, spans_of
@@ -32,6 +31,7 @@ from symcal.reals.enclosures.balls import ball, nonzero
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, generic_between, point_between, sign
 from symcal.symbolic.symbols import eta, q
+from symcal.wording.numbers import number as spoken
 
 
 def canonical_link(span: Span) -> Form:
@@ -73,12 +73,12 @@ def _one(values: list[Bound], name: str, at: Form) -> Bound:
 
 
 def is_proper(analysis: Analysis) -> bool:
-    return analysis.loss.prediction == "probability" and properness.lapse(analysis) is None
+    return analysis.loss.prediction == "probability" and properness.impropriety(analysis) is None
 
 
 def is_composite(analysis: Analysis) -> bool:
     """Whether the minimizer is a link: one point, continuous and strictly increasing."""
-    return minimizer.stall(analysis) is None
+    return minimizer.failure_to_increase(analysis) is None
 
 
 def proper_rule(analysis: Analysis) -> Loss | None:
@@ -194,10 +194,10 @@ def _excess(loss: Loss, bayes_risk: sp.Expr | None) -> sp.Expr | None:
 
 def completed_square(analysis: Analysis) -> tuple[sp.Expr, sp.Expr] | None:
     """a(eta) and g(eta), if the regret of every prediction v is a (v - g)^2."""
-    layout, spans = analysis.layout, spans_of(analysis.envelope)
-    if len(layout.pieces) > 1 or not is_finite(analysis) or any(span.arc is None for span in spans):
+    partition, spans = analysis.partition, spans_of(analysis.envelope)
+    if len(partition.pieces) > 1 or not is_finite(analysis) or any(span.arc is None for span in spans):
         return None
-    piece, x = layout.pieces[0], analysis.field.x
+    piece, x = partition.pieces[0], analysis.field.x
     bends = [simplified(form.derivative().derivative()) / 2 for form in (piece.pos, piece.neg)]
     if any(bend.varying or sign(bend) <= 0 for bend in bends) or any(jumps(analysis, ends=True)):
         return None
@@ -208,7 +208,7 @@ def completed_square(analysis: Analysis) -> tuple[sp.Expr, sp.Expr] | None:
 
 def jumps_at_an_end(analysis: Analysis) -> bool:
     """Then the prediction at that end costs more or less than the limit of the tangents of H."""
-    knots = analysis.layout.knots
+    knots = analysis.partition.knots
     return any(jump.at is end.at for jump in jumps(analysis, ends=True) for end in (knots[0], knots[-1]))
 
 
@@ -225,5 +225,5 @@ def regret_value(analysis: Analysis, at: Form, prediction: Form) -> Bound:
     best = analysis.envelope.risk(at)
     if isinstance(best, float):
         raise ValueError(f"the Bayes risk is {spoken(best)} at eta = {spoken(at)}, so there is no regret")
-    risk = analysis.layout.risk_at(at, prediction)
+    risk = analysis.partition.risk_at(at, prediction)
     return risk if isinstance(risk, float) else risk - best

@@ -40,10 +40,12 @@ def clipping_is_safe(analysis: Analysis) -> bool:
         return False
     low, high = _link_range(analysis)
     for end, label, eta in ((high, "pos", analysis.field.one), (low, "neg", analysis.field.zero)):
-        if isinstance(end, Form) and compare(getattr(analysis.layout.line_at(end), label), analysis.envelope.risk(eta)):
+        if isinstance(end, Form) and compare(
+            getattr(analysis.partition.line_at(end), label), analysis.envelope.risk(eta)
+        ):
             return False
     return not any(
         (compare(stretch.high, high) > 0 and stretch.neg_sign < 0)
         or (compare(stretch.low, low) < 0 and stretch.pos_sign > 0)
-        for stretch in analysis.route.stretches
+        for stretch in analysis.monotone_pieces.stretches
     )

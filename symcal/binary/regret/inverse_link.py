@@ -12,7 +12,6 @@ from itertools import groupby
 import sympy as sp
 
 from symcal.binary.analysis import Analysis, remembered
-from symcal.binary.claims.evidence import spoken
 from symcal.binary.envelope.branches import Branch, scalar
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
@@ -25,6 +24,7 @@ from symcal.reals.algebra.to_sympy import expression, factored_expression, union
 from symcal.reals.attempts import optional
 from symcal.reals.cells import Cell
 from symcal.reals.signs.constants import compare, point_between
+from symcal.wording.numbers import number as spoken
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from symcal.binary.claims.calibration import likelier, mistaken
 from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_of, scalar
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Envelope, envelope_of
-from symcal.binary.envelope.monotone_pieces import route_of
+from symcal.binary.envelope.monotone_pieces import monotone_pieces_of
 from symcal.binary.envelope.partition import Knot, RiskLine, between
 from symcal.binary.regret.certified_psi import hull_value
-from symcal.errors import OutOfTime, Undecided
+from symcal.errors import NotDefined, OutOfTime
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import vanishes
 from symcal.reals.algebra.substitution import composed
@@ -45,7 +45,7 @@ class Transform:
 def wrong_envelopes(analysis: Analysis) -> dict[int, Envelope]:
     """For the eta above (+1) and below (-1) one half, the envelope of the wrong predictions, where there are any."""
     if not all(segment.finite for segment in analysis.envelope.segments):
-        raise Undecided("psi is not defined, because the Bayes risk is minus infinity for some eta")
+        raise NotDefined("psi is not defined, because the Bayes risk is minus infinity for some eta")
     sides = (1,) if optional(lambda: analysis.mirrored) else (1, -1)
     return {side: wrong for side in sides if (wrong := analysis.half_envelope(-side)) is not None}
 
@@ -140,9 +140,9 @@ def _convex_envelope(gap: Pieces, at_one: Form) -> list[Cell]:
     zero, one = field.zero, field.one
     first = Knot(zero, RiskLine(zero, _finite_limit(gap[0].form, zero, 1)))
     last = Knot(one, RiskLine(-one, at_one))
-    layout = between(first, [Cell(zero, one, -field.x)], gap, last)
+    partition = between(first, [Cell(zero, one, -field.x)], gap, last)
     touching: list[Cell] = []
-    for segment in envelope_of(route_of(layout, zero), field).segments:
+    for segment in envelope_of(monotone_pieces_of(partition, zero), field).segments:
         for candidate in segment.optimal:
             low, high = candidate.extent
             if candidate.kind == "arc":

@@ -8,7 +8,6 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.binary.claims.evidence import spoken
 from symcal.binary.regret.unit_integrals import closed_primitive
 from symcal.errors import InputError
 from symcal.reals.algebra.field import Field
@@ -25,6 +24,7 @@ from symcal.reals.pieces import pieces
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between
 from symcal.symbolic.symbols import HALF, q
+from symcal.wording.numbers import number as spoken
 
 
 def on_unit_interval(formula: sp.Expr) -> Pieces:

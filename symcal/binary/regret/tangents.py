@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.evidence import spoken
 from symcal.binary.envelope.branches import branches_of, fused, scalar
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Envelope, simplest_of
@@ -22,6 +21,7 @@ from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
 from symcal.reals.signs.constants import compare
 from symcal.runtime.memo import lazy, recall
+from symcal.wording.numbers import number as spoken
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,7 +27,7 @@ class EndSlope:
 
 
 def end_slopes(analysis: Analysis) -> list[EndSlope]:
-    first, last = analysis.layout.pieces[0], analysis.layout.pieces[-1]
+    first, last = analysis.partition.pieces[0], analysis.partition.pieces[-1]
     return [
         EndSlope(label, end, (label == "pos") == (side > 0), limit(getattr(piece, label).derivative(), end, side))
         for label in LABELS
@@ -38,7 +38,7 @@ def end_slopes(analysis: Analysis) -> list[EndSlope]:
 def negative_hessian(analysis: Analysis, label: Label) -> sp.Set:
     """Where the second derivative exists and is negative."""
     cells: list[tuple[Bound, Bound]] = []
-    for index, piece in enumerate(analysis.layout.pieces):
+    for index, piece in enumerate(analysis.partition.pieces):
         curvature = getattr(piece, label).derivative().derivative()
         for low, high, side in sign_rules.table(curvature, piece.low, piece.high).cells(piece.low, piece.high):
             if side < 0:
@@ -50,7 +50,7 @@ def negative_hessian(analysis: Analysis, label: Label) -> sp.Set:
 
 def _is_smooth(analysis: Analysis, index: int, label: Label) -> bool:
     """Whether a breakpoint between two concave pieces has a negative second derivative itself."""
-    knot, sides = analysis.layout.knots[index], analysis.layout.sides(index)
+    knot, sides = analysis.partition.knots[index], analysis.partition.sides(index)
     forms, expected = [getattr(piece, label) for piece, _ in sides], getattr(knot.line, label)
     for order in range(3):
         left, right = (limit(form, knot.at, side) for form, (_, side) in zip(forms, sides, strict=True))
@@ -65,6 +65,6 @@ def proper_if_negated(analysis: Analysis) -> bool:
     loss = analysis.loss
     if loss.prediction != "probability" or is_proper(analysis):
         return False
-    if any(stretch.pos_sign < 0 or stretch.neg_sign > 0 for stretch in analysis.route.stretches):
+    if any(stretch.pos_sign < 0 or stretch.neg_sign > 0 for stretch in analysis.monotone_pieces.stretches):
         return False
     return is_proper(Analysis(replace(loss, pos=-loss.pos, neg=-loss.neg)))

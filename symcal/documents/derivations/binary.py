@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from symcal.binary.claims.registry import words_of
 from symcal.documents.derivations import one_versus_rest, scoring
 from symcal.documents.narration import binary
-from symcal.documents.notebook import CLAIMS
 from symcal.documents.options import DocumentOptions
 from symcal.documents.plots import binary_loss
 from symcal.documents.rendering import Document, render
@@ -26,7 +26,7 @@ def sections(report: Any) -> dict[str, Any]:
             with Workbench(report).working():
                 return part(writer, *arguments)
         except Undecided as failure:
-            return step("undecided", reason=str(failure).rstrip("."))
+            return step("undecided", reason=failure.args[0])
 
     pieces = derived(binary.pieces)
     minima = derived(binary.local_minima, after=pieces)
@@ -40,7 +40,7 @@ def sections(report: Any) -> dict[str, Any]:
         "v": report.loss.variable,
         "noun": "score" if report.loss.prediction == "score" else "report",
         "verdicts": verdicts,
-        "claims": {name: words for name, words in CLAIMS.items() if name in verdicts},
+        "claims": words_of(verdicts),
         "proofs": {name: derived(binary.worked_out, verdict) for name, verdict in verdicts.items()},
         "definition": binary.definition(writer),
         "risk": binary.conditional_risk(writer),

@@ -7,24 +7,27 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.binary.claims.registry import claims_of
+from symcal.binary.claims.registry import words_of
 from symcal.binary.family import Box
 from symcal.documents.narration import binary
 from symcal.documents.narration.binary.terms import UNIT, equation
+from symcal.documents.narration.binary.witnesses import worked
 from symcal.documents.narration.family import conclusions, minimizers, partial_losses
 from symcal.documents.narration.family.cases import CaseWriter, Part, Prover, Where, in_order, within
-from symcal.documents.notebook import CLAIMS
 from symcal.documents.options import DocumentOptions
 from symcal.documents.plots import family_members
 from symcal.documents.rendering import Document, render
 from symcal.errors import Undecided
+from symcal.proof.cases import Assuming, ByCases
+from symcal.proof.rules import Conclusion
 from symcal.proof.steps import Statement, Step, step
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import interval
 from symcal.reals.case_split import Case, ParameterStretch, merged_boxes, starting_boxes
-from symcal.report.family import without_specks
 from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import eta, theta
+from symcal.wording.reason import sentence
+from symcal.wording.verdicts import clause
 
 _ABOUT_MINIMIZERS = ("calibrated", "minimizer_unique", "minimizer_increasing", "ovr_consistent")
 _LONGEST_RESULT = 70
@@ -44,25 +47,20 @@ class Extent:
 
 def _cases(report: Any, name: str) -> list[Case[bool]]:
     try:
-        cases = without_specks(Workbench(report).cases(name))
-    except Undecided as failure:
-        return [Case(box, None, str(failure)) for box in starting_boxes(report.loss.parameters)]
-    return cases
+        cases = Workbench(report).cases(name)
+    except Undecided:
+        cases = []
+    # A verdict that is not a proof by cases, as after a failed self-check, leaves nothing to show.
+    is_shown = cases and isinstance(getattr(report, name).proof, ByCases)
+    return cases if is_shown else [Case(box, None) for box in starting_boxes(report.loss.parameters)]
 
 
-def _extent(report: Any, name: str, cases: Sequence[Case[bool]]) -> Extent:
+def _extent(proof: Conclusion | None, cases: Sequence[Case[bool]]) -> Extent:
     """One member may refute a claim although no range does."""
-    groups = ([case for case in cases if case.result is result] for result in (True, False, None))
-    holds, fails, undecided = (tuple(merged_boxes(group)) for group in groups)
-    if fails or getattr(report, name).holds is not False:
-        return Extent(holds, fails, undecided)
-    member = {symbol: sp.FiniteSet(value) for symbol, value in _refuting_member(report, name).items()}
-    return Extent(holds, (member,), undecided, by_sample=True)
-
-
-def _refuting_member(report: Any, name: str) -> dict[sp.Symbol, sp.Expr]:
-    named = getattr(report, name).witness["parameters"]
-    return {parameter.symbol: named[parameter.symbol.name] for parameter in report.loss.parameters}
+    if not isinstance(proof, ByCases):
+        return Extent((), (), tuple(merged_boxes(cases)))
+    holds, fails, undecided = (tuple(map(dict, boxes)) for boxes in (proof.proved, proof.refuted, proof.undecided))
+    return Extent(holds, fails, undecided, by_sample=bool(fails) and not any(case.result is False for case in cases))
 
 
 def _boxes(*claims: Sequence[Case[bool]]) -> list[Box]:
@@ -134,29 +132,27 @@ def _closed_forms(report: Any, prover: Prover) -> list[dict[str, Any]]:
     return sorted(found, key=lambda entry: not entry["everywhere"])
 
 
-def _witness(report: Any, name: str) -> Step:
+def _witness(report: Any, member: Assuming) -> Step:
     """The member at which a claim was refuted, with the working."""
-    values = _refuting_member(report, name)
-    analysis = Workbench(report).family.at_sample(
-        {symbol: ParameterStretch(value, value) for symbol, value in values.items()}
-    )
+    where, reason = dict(member.hypotheses), sentence(clause(member.conclusion))
+    box = {symbol: ParameterStretch(values.args[0], values.args[0]) for symbol, values in where.items()}
     with Workbench(report).working():
-        example = claims_of(report.loss, report.classes)[name].verdict(analysis)
-        working = binary.worked_out(binary.TermWriter(analysis), example)
-    facts, where = dict(working.items), {symbol: sp.FiniteSet(value) for symbol, value in values.items()}
+        working = worked(binary.TermWriter(Workbench(report).family.at_sample(box)), member.conclusion)
+    facts = dict(working.items)
     shown = facts.get("claims", (facts["claim"],) if "claim" in facts else ())
     if working.rule == "optimal_predictions_clash" and len(facts["eta"]) <= _MOST_CLASSES_SHOWN:
-        return step("clash", ranges=(where,), reason=example.reason, claims=(), **facts)
-    return step(working.rule, ranges=(where,), reason=example.reason, claims=within(shown, where), working=working)
+        return step("clash", ranges=(where,), reason=reason, claims=(), **facts)
+    return step(working.rule, ranges=(where,), reason=reason, claims=within(shown, where), working=working)
 
 
 def _witnesses(report: Any, names: Iterable[str]) -> list[tuple[Step, list[str]]]:
     """Claims that fail for the same reason share a witness."""
     found: list[tuple[Step, list[str]]] = []
     for name in names:
-        if getattr(report, name).holds is False:
+        proof = getattr(report, name).proof
+        if isinstance(proof, ByCases) and proof.example is not None and proof.example.conclusion.holds is False:
             try:
-                witness = _witness(report, name)
+                witness = _witness(report, proof.example)
             except Undecided:
                 continue
             if (entry := next((entry for entry in found if entry[0] == witness), None)) is None:
@@ -167,7 +163,7 @@ def _witnesses(report: Any, names: Iterable[str]) -> list[tuple[Step, list[str]]
 
 def document(report: Any, options: DocumentOptions) -> Document:
     loss, verdicts = report.loss, Workbench(report).verdicts()
-    claims = {name: words for name, words in CLAIMS.items() if name in verdicts}
+    claims = words_of(verdicts)
     cases = {name: _cases(report, name) for name in claims}
     prover = Prover(Workbench(report).family, Workbench(report).working)
     whole = {p.symbol: interval(-sp.oo, sp.oo) if p.range is sp.S.Reals else p.range for p in loss.parameters}
@@ -179,7 +175,7 @@ def document(report: Any, options: DocumentOptions) -> Document:
         "noun": "score" if loss.prediction == "score" else "report",
         "whole": (whole,),
         "claims": claims,
-        "extents": {name: _extent(report, name, cases[name]) for name in claims},
+        "extents": {name: _extent(verdicts[name].proof, cases[name]) for name in claims},
         "definition": definition,
         "formulas": within(definition["formulas"], whole),
         "is_mirrored": prover.whole.is_mirrored,

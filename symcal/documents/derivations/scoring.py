@@ -19,7 +19,7 @@ def context(report: Any) -> Step:
             with Workbench(report).working():
                 return part(Workbench(report).solved)
         except Undecided as failure:
-            return step("undecided", reason=str(failure).rstrip("."))
+            return step("undecided", reason=failure.args[0])
 
     parts = {"link": regret.link, "regret": regret.regret, "pinsker": regret.pinsker}
     parts |= {"transfer": regret.transfer, "slopes": regret.slopes}

@@ -17,10 +17,10 @@ from flint import fmpq
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.claims.one_versus_rest import clashes
-from symcal.binary.claims.shape import first_dent
+from symcal.binary.claims.shape import concavity
 from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_cells, scalar
 from symcal.binary.envelope.candidates import Candidate, Window
-from symcal.errors import Undecided
+from symcal.errors import NotDefined, Undecided
 from symcal.model.loss import Loss, Parameter
 from symcal.multiclass.one_versus_rest.bracketing import BITS, MAX_ROUNDS, TOLERANCE, Risks, bracket, pool_box
 from symcal.multiclass.one_versus_rest.centre import flattest_along_arc, flattest_at_half
@@ -58,7 +58,7 @@ class Separation:
     @lazy
     def inversions(self) -> list[tuple[Candidate, Candidate]]:
         if not all(segment.finite for segment in self.analysis.envelope.segments):
-            raise Undecided(
+            raise NotDefined(
                 say("the separation is not defined, because the Bayes risk is minus infinity for some $eta$")
             )
         return inversions(self.analysis)
@@ -231,7 +231,7 @@ class Separation:
             return "convex"
         if (formula := optional(lambda: self.formula)) is not None:
             curve = Loss("probability", formula.xreplace({symbols.eps: symbols.q}), sp.S.Zero, sp.S.Zero, sp.S.One)
-            if optional(lambda: first_dent(Analysis(curve)) is None):
+            if optional(lambda: concavity(Analysis(curve)) is None):
                 return "convex"
         return "star-shaped"
 

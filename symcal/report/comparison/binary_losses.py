@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.binary.envelope.partition import LABELS, layout_of
+from symcal.binary.envelope.partition import LABELS, partition_of
 from symcal.errors import Undecided
 from symcal.model.loss import Loss
 from symcal.reals.algebra.field import Field
@@ -101,7 +101,7 @@ class Matching:
     def _partial(self, loss: Loss, label: str) -> tuple[Pieces, list[tuple[Bound, Any]]]:
         layouts = self.field.cache("compared layouts")
         if loss not in layouts:
-            layouts[loss] = layout_of(loss, self.field)
+            layouts[loss] = partition_of(loss, self.field)
         knots, cells = layouts[loss].knots, list[Cell]()
         for knot, piece in zip(knots, layouts[loss].pieces, strict=False):
             if cells:

@@ -9,11 +9,13 @@ from typing import Any, TypeAlias
 
 import sympy as sp
 
+from symcal.binary.claims.registry import CLAIMS
 from symcal.binary.regret.bregman import is_composite, is_proper
 from symcal.errors import InputError, Undecided
 from symcal.report.scoring import ScoringFindings
 from symcal.symbolic.symbols import HALF, eps, eta
-from symcal.wording.plain_text import plain_set
+from symcal.wording.numbers import where
+from symcal.wording.reason import say
 
 Cell: TypeAlias = sp.Expr | str
 
@@ -106,18 +108,20 @@ def _transfer(report: Any) -> Cell:
     return sp.Pow(eps / bound.constant, sp.Rational(1, bound.power)) if bound.formula is None else bound.formula
 
 
-def _verdict(name: str, meaning: str) -> tuple[str, Column]:
+def _verdict(name: str) -> Callable[[Any], Cell]:
     def derive(report: Any) -> Cell:
         verdict = getattr(report, name)
         if verdict.holds is not True and verdict.holds_on not in (None, sp.S.EmptySet):
             if not report.loss.parameters:
-                return f"for K {'=' if verdict.holds_on.sup == 2 else '<='} {verdict.holds_on.sup}"
-            return f"for {plain_set(report.loss.parameters[0].symbol.name, verdict.holds_on)}".replace("==", "=")
+                return say(
+                    "for $K = 2$" if (most := int(verdict.holds_on.sup)) == 2 else "for $K <= {most}$", most=most
+                )
+            return say("for {values}", values=where(report.loss.parameters[0].symbol, verdict.holds_on))
         if verdict.holds is False and len(report.loss.parameters) > 1:
             return "not always"
         return {True: "yes", False: "no", None: UNDECIDED}[verdict.holds]
 
-    return name, Column(meaning, derive)
+    return derive
 
 
 COLUMNS = {
@@ -134,19 +138,7 @@ COLUMNS = {
     "transfer_bound": Column("a bound on the excess error, given the excess loss", _transfer, False),
     "threshold": Column("the probability at which the decision flips", _number("threshold")),
     "distortion": Column("the largest distance of an optimal report from the truth", _number("distortion"), False),
-    **dict(
-        [
-            _verdict("continuous", "continuous"),
-            _verdict("convex", "convex"),
-            _verdict("symmetric", "the partial losses have a constant sum"),
-            _verdict("calibrated", "classification-calibrated"),
-            _verdict("minimizer_unique", "the minimizer is unique"),
-            _verdict("minimizer_increasing", "the minimizer is strictly increasing"),
-            _verdict("ovr_consistent", "consistent for one-versus-rest"),
-            _verdict("proper", "proper"),
-            _verdict("strictly_proper", "strictly proper"),
-        ]
-    ),
+    **{name: Column(claim.words, _verdict(name)) for name, claim in CLAIMS.items() if claim.decision is not None},
 }
 _ALIASES = {"phi": "pos", "g": "minimizer", "h": "bayes_risk", "link": "canonical_link", "pinsker": "pinsker_constant"}
 

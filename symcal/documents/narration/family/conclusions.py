@@ -30,7 +30,7 @@ def threshold(writer: CaseWriter) -> Step:
         return step("mirrored")
     if not (increases(analysis) and holds_the_boundary(analysis)):
         raise Undecided("the minimizer at 1/2 was not found")
-    piece = next(piece for piece in analysis.layout.pieces if compare(piece.high, analysis.boundary) > 0)
+    piece = next(piece for piece in analysis.partition.pieces if compare(piece.high, analysis.boundary) > 0)
     crossing = limit(stationary(piece), analysis.boundary, 1)
     named = Named("stationary", number(crossing), number(analysis.boundary))
     try:
@@ -54,9 +54,9 @@ def calibrated(writer: CaseWriter) -> Step:
 
 def monotone(writer: CaseWriter) -> Step:
     """Uniqueness and growth at once."""
-    if (stall := minimizer.stall(writer.analysis)) is None:
+    if (failure := minimizer.failure_to_increase(writer.analysis)) is None:
         return step("increasing")
-    return _at(writer, stall.kind if stall.segment.attained else "missing", stall.segment)
+    return _at(writer, failure.kind if failure.segment.attained else "missing", failure.segment)
 
 
 def consistent(writer: CaseWriter, classes: int | None) -> Step:
@@ -83,7 +83,7 @@ def honesty(writer: CaseWriter) -> Step:
     """Proper and strictly proper at once. A slope at the truth refutes both, with no need of the minimizers."""
     analysis = writer.analysis
     x = analysis.field.x
-    for piece in analysis.layout.pieces:
+    for piece in analysis.partition.pieces:
         slope = x * piece.pos.derivative() + (1 - x) * piece.neg.derivative()
         if sign_rules.is_zero(slope, piece.low, piece.high):
             continue
@@ -97,8 +97,8 @@ def honesty(writer: CaseWriter) -> Step:
                 named = Named("C'", number(value), number(point), number(point))
                 return step("slope_at", claim=chain(named, "=", named.value, "!=", 0))
         return step("slope")
-    if (lapse := properness.lapse(analysis)) is not None:
-        return step("beaten", range=names_in_the_list(writer).window(lapse.window))
+    if (improper := properness.impropriety(analysis)) is not None:
+        return step("beaten", range=names_in_the_list(writer).window(improper.window))
     if isinstance(shared := properness.shared_optimum(analysis), Segment):
         return _at(writer, "tied", shared)
     return step("inverse" if increases(analysis) else "honest")

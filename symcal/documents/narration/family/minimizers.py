@@ -245,7 +245,7 @@ def by_listing(writer: CaseWriter) -> Step:
     names.letters.clear()
     names.aliases.clear()
     regimes = regimes_of(analysis)
-    is_convex = bool(optional(lambda: shape.first_dent(analysis) is None))
+    is_convex = bool(optional(lambda: shape.concavity(analysis) is None))
     shown = [stretch for stretch, _ in runs_of(analysis) if stretch.kind == "arc" or not is_convex]
     stretches = tuple(_stretch(writer, names, stretch, is_convex) for stretch in shown)
     rows = tuple(_row(names, regime) for regime in regimes)

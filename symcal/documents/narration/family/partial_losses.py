@@ -97,7 +97,7 @@ def _bend(writer: CaseWriter, role: str, bend: Form, low: Bound, high: Bound) ->
 
 
 def convexity(writer: CaseWriter) -> Step:
-    if (dent := shape.first_dent(writer.analysis)) is not None:
+    if (dent := shape.concavity(writer.analysis)) is not None:
         return _dent(writer, dent)
     pieces, bends, corners = writer.analysis.layout.pieces, [], []
     for label in LABELS[: 1 if writer.is_mirrored else 2]:
