@@ -18,6 +18,7 @@ from symcal.report.base import finding, verdict_finding
 from symcal.report.binary import BinaryFindings
 from symcal.report.curve import Curve, in_unit_interval
 from symcal.runtime.memo import lazy
+from symcal.wording.verdicts import verdict
 
 if TYPE_CHECKING:
     from symcal.multiclass.example import VectorExample
@@ -52,7 +53,7 @@ class OneVersusRestFindings(BinaryFindings):
     @verdict_finding
     def ovr_hypotheses(self) -> Verdict:
         """The one-versus-rest theorem applies on `probabilities`. A loss can fail this and still be consistent."""
-        return hypotheses(self._analysis, *self.probabilities)
+        return verdict(hypotheses(self._analysis, *self.probabilities))
 
     @finding
     def ovr_delta(self) -> Curve:

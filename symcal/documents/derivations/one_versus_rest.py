@@ -14,6 +14,8 @@ from symcal.documents.plots.curves import Plot, PlotLine, numeric, sample
 from symcal.errors import Undecided
 from symcal.multiclass.example import VectorExample
 from symcal.multiclass.one_versus_rest.examples import tied_on_top
+from symcal.proof.one_versus_rest import OneVersusRestHypotheses
+from symcal.proof.rules import Conclusion
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Factors, Terms
 from symcal.reals import Enclosure, enclose, sign_of
@@ -22,6 +24,7 @@ from symcal.reals.algebra.to_sympy import interval
 from symcal.reals.cells import by_value
 from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import eps
+from symcal.wording.verdicts import verdict
 
 SAMPLE_ERRORS = tuple(map(sp.Rational, ("1/10", "3/10", "1/2")))
 ORDINARY_VECTOR = tuple(map(sp.Rational, ("3/5", "3/10", "1/10")))
@@ -141,8 +144,13 @@ def counterexample(report: Any, ties: Any) -> Step | None:
     return None if found is None else worked(report, found)
 
 
+def _check(name: str, proof: Conclusion) -> Step:
+    return step("check", name=name, holds=proof.holds, reason=verdict(proof).reason)
+
+
 def findings(report: Any, ties: Any = "first", *, separation: bool = True) -> dict[str, Any]:
     loss, hypotheses, (low, high) = report.loss, report.ovr_hypotheses, report.probabilities
+    proof = hypotheses.proof if isinstance(hypotheses.proof, OneVersusRestHypotheses) else None
     return {
         "v": loss.variable,
         "noun": "score" if loss.prediction == "score" else "report",
@@ -153,8 +161,8 @@ def findings(report: Any, ties: Any = "first", *, separation: bool = True) -> di
         and len({sign_of(end - sp.Rational(1, report.classes)) for end in report.probabilities}) == 1,
         "range": interval(loss.low, loss.high, False, False),
         "hypotheses": hypotheses,
-        "checks": hypotheses.steps[0]["checks"] if hypotheses.steps else (),
-        "ends_at_fault": hypotheses.steps[0]["ends_at_fault"] if hypotheses.steps else (),
+        "checks": tuple(_check(*named) for named in proof.checks.items()) if proof else (),
+        "ends_at_fault": proof.ends_at_fault if proof else (),
         "consistent": report.ovr_consistent,
         "extent": attempted(lambda: _extent(report)),
         "separation": attempted(lambda: _separation(report)) if separation else None,

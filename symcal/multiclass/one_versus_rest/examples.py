@@ -17,6 +17,8 @@ from symcal.reals.algebra.to_sympy import expression, numeric
 from symcal.reals.cells import by_value
 from symcal.reals.signs.constants import compare
 from symcal.runtime.deadline import check_time
+from symcal.wording.reason import say
+from symcal.wording.verdicts import clause
 
 DENOMINATORS = (10, 20, 12, 8, 25, 40, 50)
 
@@ -129,8 +131,9 @@ def counterexamples(analysis: Analysis, order: Sequence[int]) -> Iterator[Vector
             seen.add(entries)
             yield example(analysis, eta, order)
     if not seen:
-        verdict = one_versus_rest.ovr_consistent(analysis, len(order))
-        a, b, *rest = (verdict.witness or {})["eta"]
+        proof = one_versus_rest.ovr_consistent(analysis, len(order)).proof
+        assert proof is not None and proof.witness is not None
+        a, b, *rest = proof.witness["eta"]
         if not defeats(eta := _arranged((b, a, *rest), order)):
-            raise Undecided(f"there is no optimal prediction to show. {verdict.reason.rstrip('.')}")
+            raise Undecided(say("there is no optimal prediction to show: {why}", why=clause(proof)))
         yield example(analysis, eta, order)

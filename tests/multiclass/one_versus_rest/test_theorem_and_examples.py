@@ -1,3 +1,4 @@
+import pickle
 from itertools import permutations
 
 import pytest
@@ -5,6 +6,7 @@ import sympy as sp
 
 import symcal
 from symcal.documents import derivation, read_options
+from symcal.documents.derivations.one_versus_rest import worked
 from tests.documents.checks import compile_with_pdflatex, recheck
 
 ESCAPING = "(1 - t)^2 if abs(t) <= 1 else (1 - sign(t)/5 - 4/(5*t))^2 + (abs(t) - 1)/t^2"
@@ -28,7 +30,7 @@ ESCAPING = "(1 - t)^2 if abs(t) <= 1 else (1 - sign(t)/5 - 4/(5*t))^2 + (abs(t) 
 )
 def test_the_hypotheses_are_apart_from_consistency(loss, options, failing, consistent):
     report = symcal.analyze(loss, **options)
-    assert [check.name for check in report.ovr_hypotheses.steps[0]["checks"] if not check.holds] == failing
+    assert [name for name, check in report.ovr_hypotheses.proof.checks.items() if not check.holds] == failing
     assert report.ovr_hypotheses.holds is (not failing)
     assert bool(report.ovr_hypotheses.witness) is bool(failing)
     assert report.ovr_consistent.holds is consistent
@@ -47,6 +49,19 @@ def test_the_reason_says_when_only_certainty_breaks_the_hypotheses(loss, options
     verdict = symcal.analyze(loss, **options).ovr_hypotheses
     assert (verdict.holds, verdict.reason) == (False, reason)
     assert "eta" in verdict.witness
+
+
+def test_the_proof_of_the_hypotheses_is_data_about_this_loss():
+    first, second = (symcal.analyze(loss).ovr_hypotheses.proof for loss in ("squared", "(1 - t)^4"))
+    assert first.holds and second.holds and first != second
+    assert pickle.loads(pickle.dumps(first)) == first
+
+
+def test_a_limit_from_one_side_does_not_tie_with_its_point():
+    report = symcal.analyze("(t <= 0) + t^2", neg="(t >= 0) + t^2")
+    found = report.example("0.2,0.7,0.1")
+    assert (found.prediction, found.decoded) == ((0, 0, 0), 2)
+    assert worked(report, found)["tied"] == 1
 
 
 @pytest.mark.parametrize("given", [(0.9, 0.1), (0.5, 0.5), (0, 2), (0.1,), "01", 3, ("low", 1)])
