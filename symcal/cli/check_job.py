@@ -174,6 +174,6 @@ def _bounds(report: BinaryReport) -> Iterator[Row]:
 
 def _remark_row(remark: Any) -> Row:
     topic = remark.topic if remark.topic in ("Pinsker", "Hessian") else remark.topic.lower()
-    if remark.text.startswith("Not decided: "):
-        return screen.undecided_row(topic, remark.text)
+    if remark.obstacle is not None:
+        return screen.undecided_row(topic, remark.obstacle)
     return Row(topic, "warning" * remark.warning, remark.text, "warning")

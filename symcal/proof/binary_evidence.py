@@ -81,9 +81,10 @@ class Choice:
 class RiskComparison(Rule):
     """For eta in (low, high), the risk of `first` less that of `second` has these zeros and signs.
 
-    `table` is that of the difference, as a function of eta or of the prediction along the arc. The other methods use
-    that the risk of an arc is concave, with the slope pos - neg: one is steeper throughout and does not cross the
-    other, the two are identical, or chords and tangents separate them on the cells of a subdivision.
+    In closed form, `table` is that of the difference. The other methods use that the risk of an arc is concave, with
+    the slope pos - neg. Along an arc, `table` is that of the difference of the two slopes, as a function of the
+    prediction, and the difference of the risks is monotone between its zeros. Of two arcs, one is steeper throughout
+    and does not cross the other; or they are identical; or chords and tangents separate them on a subdivision.
     """
 
     first: Choice

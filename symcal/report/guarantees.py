@@ -1,4 +1,4 @@
-"""The regret forms and explicit bounds of a loss, in plain sentences."""
+"""The regret forms and explicit bounds of a loss."""
 
 from __future__ import annotations
 
@@ -13,36 +13,33 @@ from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
 from symcal.reals.signs.constants import sign
 from symcal.report.scoring import ScoringFindings
-from symcal.symbolic.symbols import eta, t
-from symcal.wording.numbers import condition, stated
-from symcal.wording.numbers import with_digits as number
+from symcal.symbolic.symbols import eta
 from symcal.wording.plain_text import plain
+from symcal.wording.remarks import Finding, found
 
 LONGEST_FORMULA = 160
-WHOSE = {"pos": "a positive label", "neg": "a negative label"}
+MOST_MASSES = 4
 
 
-def _short(expression: sp.Expr | None) -> str | None:
-    return text if expression is not None and len(text := plain(expression)) <= LONGEST_FORMULA else None
+def _is_short(formula: sp.Expr | None) -> bool:
+    return formula is not None and len(plain(formula)) <= LONGEST_FORMULA
 
 
-def _regret(report: ScoringFindings) -> Iterator[str]:
+def _regret(report: ScoringFindings) -> Iterator[Finding]:
     analysis, regret = report._solved, report.regret
     proper = bregman.is_proper(analysis)
     if not proper and not bregman.is_composite(analysis):
         return
-    named = "" if regret.multiple in (None, 1) else f"{number(regret.multiple)} times "
-    kind = f"{named}the {regret.name}" if regret.name else "the Bregman divergence of -H"
-    between = "eta and q" if proper else "eta and the inverse link of the output, on the range of the minimizer"
-    proviso = ", for 0 < q < 1" if proper and bregman.jumps_at_an_end(analysis) else ""
-    yield f"It is {kind} between {between}{proviso}."
+    kind = "bregman" if regret.name is None else "named" if regret.multiple == 1 else "multiple"
+    whose = "outputs" if not proper else "inner reports" if bregman.jumps_at_an_end(analysis) else "reports"
+    yield found(f"regret of {whose}", divergence=found(kind, name=regret.name, multiple=regret.multiple))
     if bregman.kinks(analysis):
-        yield "H has a kink, where a subgradient stands in for the derivative."
-    if (proper or bregman.completed_square(analysis)) and (text := _short(regret.formula)):
-        yield f"Regret = {text}."
+        yield found("kink")
+    if (proper or bregman.completed_square(analysis)) and _is_short(regret.formula):
+        yield found("regret", formula=regret.formula)
 
 
-def _proper_rule(report: ScoringFindings) -> Iterator[str]:
+def _proper_rule(report: ScoringFindings) -> Iterator[Finding]:
     analysis = report._solved
     if bregman.is_proper(analysis) or not bregman.is_composite(analysis):
         return
@@ -50,70 +47,57 @@ def _proper_rule(report: ScoringFindings) -> Iterator[str]:
         rule = report.proper_rule
     except Undecided:
         rule = None
-    if rule is None or not (pos := _short(rule.pos)) or not (neg := _short(rule.neg)):
-        yield "The loss is a strictly proper rule with the minimizer as its link. The rule has no short closed form."
+    if rule is not None and _is_short(rule.pos) and _is_short(rule.neg):
+        yield found("rule", pos=rule.pos, neg=rule.neg)
     else:
-        yield f"pos(q) = {pos} and neg(q) = {neg}, with the minimizer as the link."
+        yield found("long rule")
 
 
-def _weight(report: ScoringFindings) -> Iterator[str]:
-    if is_finite(report._solved) and (text := _short(report.weight.formula)):
-        masses = [f"{number(mass)} at {stated(eta, at)}" for at, mass in report.weight.point_masses.items()]
-        if len(masses) <= 4:
-            yield f"w(eta) = {text}" + (f", and a point mass of {', of '.join(masses)}." if masses else ".")
-        else:
-            yield f"w(eta) = {text}, and {len(masses)} point masses."
+def _weight(report: ScoringFindings) -> Iterator[Finding]:
+    if is_finite(report._solved) and _is_short(formula := report.weight.formula):
+        masses = [found("mass", v=eta, mass=mass, place=at) for at, mass in report.weight.point_masses.items()]
+        kind = "weight and many masses" if len(masses) > MOST_MASSES else "weight and masses" if masses else "weight"
+        yield found(kind, formula=formula, masses=masses, count=len(masses))
 
 
-def _canonical_link(report: ScoringFindings) -> Iterator[str]:
-    if bregman.is_composite(report._solved) and (text := _short(report.canonical_link.formula)):
-        yield f"{text}."
+def _canonical_link(report: ScoringFindings) -> Iterator[Finding]:
+    if bregman.is_composite(report._solved) and _is_short(report.canonical_link.formula):
+        yield found("formula", formula=report.canonical_link.formula)
 
 
-def _gradient(report: ScoringFindings) -> Iterator[str]:
-    analysis = report._analysis
+def _gradient(report: ScoringFindings) -> Iterator[Finding]:
+    analysis, v = report._analysis, report.loss.variable
     slopes = training.end_slopes(analysis)
     for label in ("pos",) if analysis.mirrored else ("pos", "neg"):
-        phrases = []
+        ends = []
         for end in (slope for slope in slopes if slope.label == label):
-            size = "vanishes" if not sign(end.slope) else f"tends to {number(end.slope)}"
-            size = "explodes" if end.slope in (inf, -inf) else size
-            place = f"as {report.loss.variable} -> {number(end.end)} (the {'wrong' if end.wrong else 'right'} end)"
-            phrases.append(f"{size} {place}")
-        yield f"For {WHOSE[label]} it {', and '.join(phrases)}."
+            kind = "explodes" if end.slope in (inf, -inf) else "tends" if sign(end.slope) else "vanishes"
+            limit, which = found(kind, slope=constant(end.slope)), "wrong" if end.wrong else "right"
+            ends.append(found("at end", limit=limit, v=v, end=constant(end.end), which=which))
+        yield found("gradient", label=label, ends=ends)
 
 
-def _pinsker(report: ScoringFindings) -> Iterator[str]:
-    analysis, best = report._solved, report.pinsker_constant
-    is_score = report.loss.prediction == "score"
-    if best is not None:
-        yield f"regret >= c (eta - q)^2, and the best c is {number(best)}."
-        if is_score:
-            yield f"Here q is the inverse link of t, for {condition(t, report.inverse_link.domain)}."
-            whole = report.inverse_link.domain == sp.Interval(report.loss.low, report.loss.high)
+def _pinsker(report: ScoringFindings) -> Iterator[Finding]:
+    analysis, loss = report._solved, report.loss
+    if (best := report.pinsker_constant) is not None:
+        yield found("pinsker", best=best)
+        if loss.prediction == "score":
+            yield found("pinsker of scores", v=loss.variable, domain=report.inverse_link.domain)
+            whole = report.inverse_link.domain == sp.Interval(loss.low, loss.high)
             if not whole and bregman.is_composite(analysis) and decisions.clipping_is_safe(analysis):
-                yield "Other scores may be clipped to that range."
-    elif not is_finite(analysis):
-        return
-    elif (least := pinsker.best_bound(analysis)) is not None and sign(least.constant):
-        yield "No c > 0 gives regret >= c (eta - q)^2, since the rule is not proper."
-        yield f"With the inverse link of the output for q, the best c is {number(constant(least.constant))}."
-    elif least is not None and least.quotients:
-        yield "No c > 0 gives regret >= c (eta - q)^2, since the regret tends to 0 across a flat part of H."
-    else:
-        yield "No c > 0 gives regret >= c (eta - q)^2, since the infimum of the weight is 0."
+                yield found("clipping")
+    elif (bound := pinsker.best_bound(analysis)) is not None and sign(bound.constant):
+        yield from (found("pinsker needs properness"), found("pinsker when corrected", best=constant(bound.constant)))
+    elif is_finite(analysis):
+        yield found("pinsker fails across" if bound is not None and bound.quotients else "pinsker fails")
 
 
-def _transfer(report: ScoringFindings) -> Iterator[str]:
+def _transfer(report: ScoringFindings) -> Iterator[Finding]:
     if (bound := report.transfer_bound) is None:
-        yield "No c > 0 gives psi >= c theta or psi >= c theta^2:"
-        flat = transfer.transfer(report._solved)
-        yield "the loss is not classification-calibrated." if flat is None else "psi is flatter than any parabola at 0."
+        yield found("no transfer", why=found("flat psi" if transfer.transfer(report._solved) else "not calibrated"))
         return
-    text = plain(sp.Symbol("regret") / bound.constant) if bound.constant.is_Rational else "regret/c"
-    text = text if bound.power == 1 else f"sqrt({text})"
-    shape = "c theta" if bound.power == 1 else "c theta^2"
-    yield f"excess error <= {text}, from psi >= {shape}, where the best c is {number(bound.constant)}."
+    scaled = sp.Symbol("regret") / (bound.constant if bound.constant.is_Rational else sp.Symbol("c"))
+    yield found("linear transfer" if bound.power == 1 else "root transfer", bound=scaled, best=bound.constant)
 
 
 TOPICS = {

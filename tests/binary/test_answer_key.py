@@ -2,7 +2,21 @@ import pytest
 import sympy as sp
 
 from symcal import eta, theta
+from symcal.binary.claims import one_versus_rest, ordering
+from symcal.report.workbench import Workbench
 from tests.answer_keys import cases, formula, report_of
+from tests.proof import binary_checker
+
+
+def check_the_sufficient_condition(case, report):
+    """It never contradicts the envelope."""
+    analysis = Workbench(report).analysis
+    is_ordered = ordering.is_ordered(analysis)
+    assert not is_ordered or one_versus_rest.fewest_failing_classes(analysis) is None
+    assert ordering.calibrated(analysis) is None or case["claims"]["calibrated"]
+    assert ordering.increasing(analysis) is None or report.minimizer_increasing.holds
+    if case["id"] in ("logistic", "focal-rule-2", "dwd", "hinge"):
+        assert is_ordered is (case["id"] != "hinge")
 
 
 @pytest.mark.parametrize("case", cases("binary"))
@@ -11,8 +25,9 @@ def test_claims_values_and_formulas(case):
     for name, expected in case["claims"].items():
         verdict = getattr(report, name)
         assert verdict.holds is expected, f"{name}: {verdict.reason}"
-        assert verdict.steps
         assert bool(verdict.witness) is not expected
+    binary_checker.check({name: getattr(report, name).proof for name in case["claims"]}, report.loss)
+    check_the_sufficient_condition(case, report)
     for classes, expected in case.get("ovr", {}).items():
         assert report_of(case, classes=int(classes)).ovr_consistent.holds is expected
     for name, variable in (("minimizer", eta), ("bayes_risk", eta), ("psi", theta)):

@@ -8,6 +8,7 @@ import symcal
 from symcal.binary.claims import calibration
 from symcal.runtime.deadline import check_time
 from tests.answer_keys import cases, formula, report_of
+from tests.proof import binary_checker
 
 
 @pytest.mark.parametrize("case", cases("parametric"))
@@ -22,6 +23,7 @@ def test_regions_of_the_answer_key(case):
         expected = sp.S.EmptySet if condition == "False" else values(condition) & allowed
         assert (verdict.holds_on, verdict.fails_on) == (expected, allowed - expected), name
         assert verdict.holds is (expected == allowed)
+    binary_checker.check({name: getattr(report, name).proof for name in case["regions"]}, report.loss)
 
 
 @pytest.mark.parametrize(

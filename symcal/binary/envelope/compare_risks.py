@@ -79,15 +79,15 @@ def _stretch(arc: Candidate) -> MonotonePiece:
 def _against_line(stretch: MonotonePiece, line: RiskLine) -> Found:
     pos, neg = stretch.piece.pos - line.pos, stretch.piece.neg - line.neg
     gap = stretch.probability * (pos - neg) + neg
-    slopes = sign_rules.table(pos - neg, stretch.low, stretch.high) * steady(stretch.w_sign)
-    table = by_monotonicity(gap, gap, stretch.low, stretch.high, slopes)
+    slopes = sign_rules.table(pos - neg, stretch.low, stretch.high)
+    table = by_monotonicity(gap, gap, stretch.low, stretch.high, slopes * steady(stretch.w_sign))
     zeros = tuple(value_at(stretch.probability, zero) for zero in table.zeros)
     if any(complexity(zero) >= 20 for zero in zeros) and (risk := stretch.risk) is not None:
         # In eta itself a crossing may have a closed form, which is worth only a part of the time.
         with suppress(OutOfTime), time_share(0.1):
             if closed := optional(lambda: _in_closed_form(risk - risk_form(line), *stretch.image)):
                 return closed
-    return Signs(zeros[:: stretch.w_sign], table.signs[:: stretch.w_sign], table.by_intervals), "along the arc", table
+    return Signs(zeros[:: stretch.w_sign], table.signs[:: stretch.w_sign], table.by_intervals), "along the arc", slopes
 
 
 def _slope(line: RiskLine) -> Bound:
