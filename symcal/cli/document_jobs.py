@@ -1,7 +1,7 @@
 """In a worker: make documents. Each job yields a "result" or a "message" with its text, or "files" with their bytes."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,14 @@ def _allow_writing(seconds: float | None, what: str = "the document") -> None:
     allow(limit, f"{what} was not finished within {limit or 0:g} s")
 
 
+def _files(write: Callable[[], object]) -> Output:
+    with warnings.catch_warnings(record=True) as cautions, held_back() as files:
+        write()
+    yield "files", files
+    for caution in dict.fromkeys(str(caution.message) for caution in cautions):
+        yield "message", f"symcal: warning: {caution}"
+
+
 def derive(request: Request, path: str, options: dict[str, Any]) -> Output:
     from symcal.documents.options import read_options
 
@@ -31,9 +39,7 @@ def derive(request: Request, path: str, options: dict[str, Any]) -> Output:
     with job.reporting(request) as report:
         found = {name: verdict for section, name, verdict in job.verdicts(report) if section == "verdicts"}
     _allow_writing(request.seconds)
-    with held_back() as files:
-        report.write(path, **options)
-    yield "files", files
+    yield from _files(lambda: report.write(path, **options))
     if open_claims := [name for name, verdict in found.items() if verdict["holds"] is None]:
         yield "message", f"Not decided, as the document says: {', '.join(open_claims)}"
 
@@ -58,18 +64,12 @@ def table(
     if path is None:
         yield "result", str(found)
     else:
-        with held_back() as files:
-            found.write(path, **options)
-        yield "files", files
+        yield from _files(lambda: found.write(path, **options))
 
 
 def handout(plan: str, folder: str, seconds: float | None, options: dict[str, Any]) -> Output:
     _allow_writing(seconds and seconds * _FINDINGS_IN_A_HANDOUT, "the handout")
-    with warnings.catch_warnings(record=True) as cautions, held_back() as files:
-        symcal.handout(plan, folder, timeout=seconds, **options)
-    yield "files", files
-    for caution in cautions:
-        yield "message", f"symcal: warning: {caution.message}"
+    yield from _files(lambda: symcal.handout(plan, folder, timeout=seconds, **options))
 
 
 def handout_text(name: str) -> Output:

@@ -2,72 +2,21 @@
 
 import base64
 import json
-import os
 import re
-import shutil
-import subprocess
+import warnings
 from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-from symcal.documents.latex.text import NO_GLYPH
-from symcal.documents.options import TEMPLATES
+from symcal.documents.latex.text import for_pdflatex
+from symcal.documents.pandoc import FOLDER, pandoc
 from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture
-from symcal.documents.rendering import Document
+from symcal.documents.programs import pdflatex
+from symcal.documents.rendering import Document, TemplateLoader
 from symcal.errors import InputError
 from symcal.runtime.scratch import scratch_folder
 
-_SECONDS = 300
 _BEGIN = r"\begin{document}"
-_FOR_PANDOC = r"\newcommand{\symcalchar}[2]{#2}" + "".join(
-    rf"\newcommand{{\{name}}}{{}}" for name in ("allowbreak", "addlinespace", "symcalragged")
-)
-# Pandoc drops what it does not know. That is harmless only for commands that adjust the spacing or the size.
-_LAYOUT_ONLY = re.compile(
-    r"\\(maketitle|noindent|centering|raggedright|arraybackslash|small|footnotesize|normalsize|large|Large|sloppy"
-    r"|(small|med|big)skip|[vh]space|[vh]fill|(no)?pagebreak|newpage|clearpage|setlength|(this)?pagestyle|qedhere)\b"
-)
-
-
-def _run(command: list[str], folder: Path, environment: dict[str, str] | None = None) -> tuple[int, str]:
-    try:
-        done = subprocess.run(
-            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise InputError(f"{Path(command[0]).name} did not finish in {_SECONDS} s") from None
-    return done.returncode, done.stderr.decode(errors="replace").strip()
-
-
-def _template(name: str, document: Document) -> Path:
-    own = document.options.templates
-    return (own / name).resolve() if own and (own / name).is_file() else TEMPLATES / name
-
-
-def _pandoc_program() -> str:
-    """The wheel's own pandoc, whose version is known. Asking pypandoc would start every pandoc that it can find."""
-    package = find_spec("pypandoc")
-    folders = [str(Path(folder, "files")) for folder in (package and package.submodule_search_locations) or ()]
-    program = shutil.which("pandoc", path=os.pathsep.join(folders)) or shutil.which("pandoc")
-    if program is None:
-        raise InputError("this format needs pandoc: pip install pypandoc-binary, or write .tex")
-    return program
-
-
-def _pandoc(latex: str, writer: str, folder: Path, *arguments: str) -> str:
-    (folder / "in.tex").write_text(_FOR_PANDOC + latex, encoding="utf-8")
-    command = [_pandoc_program(), "in.tex", "-o", "out", "--from=latex-auto_identifiers", f"--to={writer}"]
-    command += ["--sandbox", "--fail-if-warnings", "--log=log.json", "--wrap=none", "--eol=lf", f"--data-dir={folder}"]
-    status, message = _run([*command, f"--lua-filter={TEMPLATES / 'filter.lua'}", *arguments], folder)
-    if status:
-        cause = re.sub(r'Error at "in.tex" \(.*?\):|\s+\^$', "", message.split("stack traceback")[0]).strip()
-        raise InputError(f"pandoc cannot convert the document: {cause}")
-    first_line = latex.partition(_BEGIN)[0].count("\n") + 1
-    for entry in json.loads((folder / "log.json").read_text(encoding="utf-8")):
-        skipped = entry["type"] == "SkippedContent" and entry["line"] > first_line
-        if skipped and not _LAYOUT_ONLY.match(entry["contents"]):
-            raise InputError(f"only pdflatex can set {entry['contents'][:60]}: write .tex, or use the pdflatex engine")
-    return (folder / "out").read_text(encoding="utf-8")
 
 
 def _labelled(number: int, drawing: Drawing) -> str:
@@ -92,17 +41,36 @@ def _typst(latex: str, document: Document, folder: Path, kind: str) -> list[byte
         for drawing in document.drawings
     ]
     settings = {"paper": paper, "landscape": ",landscape" in latex.partition(_BEGIN)[0], "drawings": shapes}
-    page = _template("page.typ", document).read_text(encoding="utf-8")
+    page = (FOLDER / "prelude.typ").read_text(encoding="utf-8") + TemplateLoader(document.options).text("page.typ")
     (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
-    (folder / "main.typ").write_text(f"{page}\n{_pandoc(latex, 'typst', folder)}", encoding="utf-8")
+    (folder / "main.typ").write_text(f"{page}\n{pandoc(latex, 'typst', folder)}", encoding="utf-8")
+    # Looking through the system's fonts is slow, and only other scripts or the user's own page need them.
+    has_other_script = without_pdflatex_font(latex) is not None
+    is_enough = not has_other_script and document.options.templates is None
+    compiler = typst.Compiler(str(folder / "main.typ"), root=str(folder), ignore_system_fonts=is_enough)
     try:
-        # Looking through the system's fonts is slow, and only other scripts need them.
-        pages = typst.compile(  # type: ignore[call-overload]
-            str(folder / "main.typ"), root=str(folder), format=kind, ignore_system_fonts=NO_GLYPH not in latex
-        )
+        pages, cautions = compiler.compile_with_warnings(format=kind)  # type: ignore[arg-type]
     except typst.TypstError as error:
         raise InputError(f"Typst cannot set the document: {error}") from None
-    return pages if isinstance(pages, list) else [pages]
+    for message in dict.fromkeys(caution.message for caution in cautions):
+        if "ignored" in message:
+            raise InputError(f"Typst would leave out some of the document ({message}); use the pdflatex engine")
+        if "deprecated" not in message:
+            warnings.warn(f"Typst: {message}", stacklevel=2)
+    if has_other_script:
+        _check_glyphs(compiler)
+    return pages if isinstance(pages, list) else [pages or b""]
+
+
+def _check_glyphs(compiler: Any) -> None:
+    """Typst prints a box for a character that no font has, and objects only when it is asked for PDF/A."""
+    import typst
+
+    try:
+        compiler.compile(format="pdf", pdf_standards=["a-2b"])
+    except typst.TypstError as error:
+        if missing := re.search(r'`"(.+?)"` could not be displayed', error.message):
+            raise InputError(f"no font on this machine has {missing[1]!r}; install one, such as a Noto font") from None
 
 
 def _with_images(document: Document, folder: Path) -> tuple[str, dict[str, str]]:
@@ -119,7 +87,8 @@ def _with_images(document: Document, folder: Path) -> tuple[str, dict[str, str]]
 
 def _html(document: Document, folder: Path) -> str:
     latex, images = _with_images(document, folder)
-    page = _pandoc(latex, "html5", folder, "--mathml", f"--template={_template('page.html', document)}")
+    (folder / "page.html").write_text(TemplateLoader(document.options).text("page.html"), encoding="utf-8")
+    page = pandoc(latex, "html5", folder, "--mathml", "--template=page.html")
     for name, address in images.items():
         page = page.replace(f'<img src="{name}"', f'<img src="{address}"')
     return page
@@ -127,28 +96,15 @@ def _html(document: Document, folder: Path) -> str:
 
 def _markdown(document: Document, folder: Path) -> str:
     latex, images = _with_images(document, folder)
-    page = _pandoc(latex, "gfm-tex_math_gfm+tex_math_dollars", folder)
+    page = pandoc(latex, "gfm-tex_math_gfm+tex_math_dollars", folder)
     for name, address in images.items():
         page = page.replace(f"]({name})", f"][{name}]") + f"\n[{name}]: {address}\n"
     return page
 
 
-def pdflatex(latex: str, folder: Path) -> tuple[bytes, str]:
-    """The PDF and the log. TeX may run no command, and touches no file outside `folder` but its own."""
-    program = shutil.which("pdflatex")
-    if program is None:
-        raise InputError("pdflatex is not installed; the default engine needs no TeX")
-    (folder / "main.tex").write_text(latex, encoding="utf-8")
-    command = [program, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
-    for _ in range(3):
-        status, message = _run(command, folder, {**os.environ, "openin_any": "p", "openout_any": "p"})
-        log = (folder / "main.log").read_text(errors="replace") if (folder / "main.log").exists() else message
-        if status or not (folder / "main.pdf").exists():
-            cause = re.search(r"^! (.*)(?:(?s:.*?)^(l\.\d+.*))?", log, re.MULTILINE)
-            raise InputError(f"pdflatex failed: {' '.join(filter(None, cause.groups())) if cause else log[-300:]}")
-        if "Rerun to get" not in log:
-            break
-    return (folder / "main.pdf").read_bytes(), log
+def without_pdflatex_font(latex: str) -> str | None:
+    """A character that pdflatex prints as its number."""
+    return next((character for character in latex if "[U+" in (for_pdflatex(character) or "")), None)
 
 
 def convert(document: Document, suffix: str) -> bytes:
@@ -161,6 +117,6 @@ def convert(document: Document, suffix: str) -> bytes:
         if document.options.engine == "typst":
             labelled = [_labelled(number, drawing) for number, drawing in enumerate(document.drawings)]
             return _typst(_replace_pictures(document, labelled), document, folder, "pdf")[0]
-        if missing := re.search(re.escape(NO_GLYPH) + r"\w+\]\}\{(.)", document.tex):
-            raise InputError(f"pdflatex has no font for {missing[1]!r}; use the default engine")
+        if missing := without_pdflatex_font(document.tex):
+            raise InputError(f"pdflatex has no font for {missing!r}; use the default engine")
         return pdflatex(document.tex, folder)[0]

@@ -114,7 +114,12 @@ class _Figures:
             for item in pictures
         ]
         self.drawings.append(typeset(side_by_side(row), self._text))
-        below = f"\\\\*[3pt]\n{{\\small {escape(caption).strip()}}}" if caption else ""
+        plots = [item for item in pictures if isinstance(item, Plot) and item.omitted]
+        notes = [
+            f"The plot of {self._text(p.y_label)} leaves out: {'; '.join(map(self._text, p.omitted))}." for p in plots
+        ]
+        caption = " ".join([escape(caption).strip(), *notes]).strip()
+        below = f"\\\\*[3pt]\n{{\\small {caption}}}" if caption else ""
         return Tex(f"{FLOAT_START}{picture(self.drawings[-1])}{below}{FLOAT_END}")
 
 

@@ -6,6 +6,7 @@ The evaluator walks the expressions with mpmath, and shares no code with the eng
 import random
 import re
 import shutil
+import subprocess
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,7 +15,7 @@ import mpmath as mp
 import pytest
 import sympy as sp
 
-from symcal.documents.conversion import pdflatex
+from symcal.documents.programs import pdflatex
 
 DIGITS = 50
 PROBABILITIES = {"eta", "q", "theta", "eps"}
@@ -228,3 +229,11 @@ def compile_with_pdflatex(source):
     faults = re.findall(r"^(?:Overfull.*|Missing character.*|LaTeX Warning: .*(?:undefined|multiply).*)", log, re.M)
     assert not faults, "\n".join(faults)
     return pdf
+
+
+def pdf_text(pdf):
+    if shutil.which("pdftotext") is None:
+        pytest.skip("pdftotext is not installed")
+    return " ".join(
+        subprocess.run(["pdftotext", "-layout", "-", "-"], input=pdf, capture_output=True).stdout.decode().split()
+    )

@@ -1,18 +1,19 @@
 import html
 import math
 import re
-import shutil
-import subprocess
+from pathlib import Path
 
 import pytest
 import sympy as sp
 
 from symcal import InputError, eta, t
-from symcal.documents import read_options, save
+from symcal.documents import programs, read_options, save
 from symcal.documents.conversion import convert
+from symcal.documents.options import TEMPLATES
+from symcal.documents.pandoc import pandoc
 from symcal.documents.plots.curves import Plot, PlotLine, sample
 from symcal.proof.steps import Named, chain
-from tests.documents.checks import compile_with_pdflatex, recheck
+from tests.documents.checks import compile_with_pdflatex, pdf_text, recheck
 
 TEXT = r"""50% R&D a_b #1 \input{x} é ő $x$ ~^ <b> [c] *d* @e //f --g "h" α"""
 LONG = sp.expand((1 + t + sp.exp(t)) ** 6)
@@ -33,12 +34,6 @@ WIDE_BODY = r"""
 """
 
 
-def pdf_text(pdf):
-    if shutil.which("pdftotext") is None:
-        pytest.skip("pdftotext is not installed")
-    return " ".join(subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True).stdout.decode().split())
-
-
 @pytest.mark.parametrize("kind", ["typst", "pdflatex", "html"])
 def test_text_prints_as_itself(page, kind):
     document = page("<< text >>", {"text": TEXT}, title=TEXT, author=TEXT)
@@ -54,6 +49,66 @@ def test_other_scripts(page):
     assert "损失" in convert(page("", title="损失"), ".md").decode()
     with pytest.raises(InputError, match="no font for 'П'"):
         convert(page("", title="Потеря", engine="pdflatex"), ".pdf")
+
+
+def test_a_character_without_a_font_is_an_error(page):
+    with pytest.raises(InputError, match="no font on this machine has '\U00030000'"):
+        convert(page("", title="\U00030000"), ".pdf")
+
+
+def test_a_title_is_not_markup(page):
+    shown = pdf_text(convert(page("", title="= Week", author="- A. Other", date="1. May / 2025"), ".pdf"))
+    assert shown.startswith("= Week - A. Other 1. May / 2025")
+
+
+# LaTeX, and the text that pdflatex prints for it.
+PRINTED = {
+    r"\textbf{2. Bold} \emph{a};b": "2. Bold a;b",
+    r"\noindent{kept} x\hspace{1em}y\quad z\hfill [5 marks]": "kept x y z [5 marks]",
+    r"\emph{Before \[ u \] after} \[ v \]": "Before 𝑢 after 𝑣",
+    r"\begin{gather} a \notag \\ b \label{b} \\ c \tag{T} \end{gather} \begin{equation} d \end{equation} \eqref{b}": (
+        "𝑎 𝑏 (1) 𝑐 (T) 𝑑 (2) (1)"
+    ),
+    r"\begin{enumerate}\item[Q] p \item \begin{enumerate}\item\label{s} s\end{enumerate}\end{enumerate} \ref{s}": (
+        "Q p 1. (a) s 1a"
+    ),
+    r"\begin{itemize}\item[(i)] one \item two\end{itemize} \verb|\item[x]| $a \& b$": r"(i) one • two \item[x] 𝑎&𝑏",
+}
+
+
+def test_what_pandoc_would_drop_is_printed(page):
+    shown = pdf_text(convert(page("\n\n".join(PRINTED)), ".pdf")).replace(" ", "")
+    assert [text for text in PRINTED.values() if text.replace(" ", "") not in shown] == []
+
+
+def test_formulas_keep_their_grouping(tmp_path):
+    code = pandoc(
+        r"$\frac{a}{b}^2$ ${x^a}^b$ $\|w\|^2$ $y \begin{matrix} a & b \\ c & d \end{matrix}$", "typst", tmp_path
+    )
+    fraction, tower, norm, grid = code.replace("zws", "").replace(" ", "").split("$")[1::2]
+    assert (fraction, tower, grid) == ("frac(a,b)^2", 'x^aupright("")^b', "ymat(delim:#none,a,b;c,d)")
+    assert norm.endswith('class("normal",bar.v.double)^2')
+
+
+def test_the_warnings_of_typst_are_passed_on(page, tmp_path):
+    built_in = (TEMPLATES / "page.typ").read_text()
+    (tmp_path / "templates" / "page.typ").write_text(built_in + '#set text(font: "Unheard Of")\n', "utf-16")
+    with pytest.warns(UserWarning, match="unknown font family: unheard of"):
+        convert(page("Text"), ".pdf")
+    (tmp_path / "templates" / "page.typ").write_text(built_in + "#par[a #block[lost]]\n")
+    with pytest.raises(InputError, match="would leave out"):
+        convert(page("Text"), ".pdf")
+
+
+def test_a_pandoc_that_does_not_run_is_passed_over(tmp_path, monkeypatch):
+    working = programs.pandoc_program()
+    (tmp_path / "pandoc").write_bytes(b"\xcf\xfa\xed\xfe\x07\0\0\x01")  # how a program for an Intel Mac begins
+    (tmp_path / "pandoc").chmod(0o755)
+    monkeypatch.setattr(programs, "_pandoc_places", lambda: [str(tmp_path), str(Path(working).parent)])
+    assert programs.pandoc_program.__wrapped__() == working
+    monkeypatch.setattr(programs, "_pandoc_places", lambda: [str(tmp_path)])
+    with pytest.raises(InputError, match="brew install pandoc"):
+        programs.pandoc_program.__wrapped__()
 
 
 def test_wide_things_stay_on_the_page_and_true(page):
@@ -98,7 +153,18 @@ def test_a_faulty_template_names_the_place(page, body, cause):
         page(body)
 
 
-@pytest.mark.parametrize("body", [r"\unheardof{x}", r"$\unheardof$", r"\input{other}", r"\eqref{nowhere}"])
+@pytest.mark.parametrize(
+    "body",
+    [
+        r"\unheardof{x}",
+        r"$\unheardof$",
+        r"\input{other}",
+        r"\eqref{nowhere}",
+        r"\cite{a}",
+        r"${\color{red} x}$",
+        r"\begin{subequations}\[x\]\end{subequations}",
+    ],
+)
 def test_nothing_is_dropped_silently(page, body, tmp_path):
     target = tmp_path / "old.pdf"
     target.write_text("old")

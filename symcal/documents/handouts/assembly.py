@@ -7,7 +7,7 @@ import numbers
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,20 +16,25 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.documents.conversion import convert
+from symcal.documents.conversion import convert, without_pdflatex_font
+from symcal.documents.handouts import own_latex
 from symcal.documents.handouts.exercises import exercise
+from symcal.documents.handouts.fields import Fields
 from symcal.documents.handouts.giveaways import answering, with_fresh_losses
 from symcal.documents.handouts.plan import Item, Plan, read_plan
 from symcal.documents.handouts.sections import section
 from symcal.documents.handouts.subjects import Subjects
-from symcal.documents.latex.text import Tex
+from symcal.documents.latex.text import VERBATIM, Tex
 from symcal.documents.narration.multiclass import defined
 from symcal.documents.options import DocumentOptions, files_in, read_options
+from symcal.documents.pandoc import only_pdflatex
+from symcal.documents.programs import pdflatex
 from symcal.documents.rendering import Document, render
 from symcal.errors import InputError, Undecided
 from symcal.proof.steps import Named, Statement
 from symcal.runtime.deadline import check_time, checked_seconds, time_limit
 from symcal.runtime.files import check_target, protect_inputs, write_files
+from symcal.runtime.scratch import NoScratchSpace, scratch_folder
 from symcal.symbolic.symbols import exact
 
 NAMES = ("handout", "exercises", "solutions")
@@ -66,6 +71,16 @@ def _vectors_in(sections: list[dict[str, Any]]) -> set[tuple[sp.Expr, ...]]:
     return {tuple(sorted(map(exact, vector))) for vector in shown if vector}
 
 
+def _own_latex(plan: Plan) -> list[tuple[Fields, str, Tex]]:
+    """All that the lecturer wrote in LaTeX, with its table and key."""
+    macros = [(plan.top, "macros", plan.macros)] if plan.macros else []
+    return macros + [(item.table, *entry) for item in (*plan.sections, *plan.exercises) for entry in item.latex.items()]
+
+
+def _preamble(plan: Plan) -> Tex:
+    return own_latex.preamble(plan.macros, (latex for _, key, latex in _own_latex(plan) if key != "macros"))
+
+
 def documents(plan: Plan, options: DocumentOptions, variant: int, timeout: float | None) -> dict[str, Document]:
     subjects, sections, exercises = Subjects(), [], []
     for place, item in enumerate(plan.sections):
@@ -81,7 +96,7 @@ def documents(plan: Plan, options: DocumentOptions, variant: int, timeout: float
             warnings.warn(f"{item.table.place('loss')}: {cause}", stacklevel=3)
     shared: dict[str, Any] = {
         "topic": options.title or "Losses for classification",
-        "macros": plan.macros,
+        "macros": _preamble(plan),
         "scoped": _scoped,
         "defined": defined,
         "rearranged": _rearranged,
@@ -102,19 +117,62 @@ def documents(plan: Plan, options: DocumentOptions, variant: int, timeout: float
     }
 
 
-def _blame_paragraph(plan: Plan, options: DocumentOptions) -> None:
-    """Finds the lecturer's own LaTeX that cannot be set, if that is why a document could not."""
-    own = [(plan.top, "macros", Tex("."))] * bool(plan.macros)
-    own += [(item.table, *entry) for item in (*plan.sections, *plan.exercises) for entry in item.latex.items()]
-    for table, key, latex in [(None, "", Tex(".")), *own]:
-        text = Tex(re.sub(r"\\(eq)?ref\{[^{}]*\}", "1", latex))  # the label may stand in another paragraph
-        context = {"topic": "Trial", "macros": plan.macros if table else None, "text": text}
+def _trial(options: DocumentOptions, macros: str = "", text: str = ".") -> Document:
+    text = re.sub(r"\\(eq)?ref\{[^{}]*\}", "1", text)  # the label may stand in another paragraph
+    return render("handouts/paragraph.tex", {"topic": "Trial", "macros": Tex(macros), "text": Tex(text)}, options)
+
+
+def _pdf(document: Document) -> bytes:
+    return convert(document, ".pdf")
+
+
+def _compile(document: Document) -> None:
+    with scratch_folder() as folder:
         try:
-            convert(render("handouts/paragraph.tex", context, options), ".pdf")
+            pdflatex(document.tex, folder, passes=1)
         except InputError as error:
-            if table is None:
-                return
-            raise table.fault(key, str(error)) from None
+            raise InputError(f"the .tex would not compile: {error}") from None
+
+
+def _failure(attempt: Callable[[Document], object], document: Document) -> InputError | None:
+    try:
+        attempt(document)
+    except NoScratchSpace:
+        raise
+    except InputError as error:
+        return error
+    return None
+
+
+def _blamed(plan: Plan, options: DocumentOptions, attempt: Callable[[Document], object]) -> InputError | None:
+    """The lecturer's own LaTeX that fails the attempt, if there is any."""
+    for table, key, latex in _own_latex(plan):
+        if error := _failure(attempt, _trial(options, _preamble(plan), "." if key == "macros" else latex)):
+            return table.fault(key, str(error))
+    return None
+
+
+def _contents(plan: Plan, options: DocumentOptions, written: dict[Path, Document]) -> dict[Path, bytes]:
+    """Pandoc takes much that LaTeX refuses, so where pdflatex works, it tries each .tex with the lecturer's LaTeX."""
+    own = _own_latex(plan)
+    for table, key, latex in own if options.engine == "typst" else ():
+        if renumbering := own_latex.RENUMBERING.search(latex):
+            raise table.fault(key, str(only_pdflatex(renumbering[0])))
+        if script := own_latex.LONG_SCRIPT.search(re.sub(r"\\(label|ref|eqref)\{.*?\}", "", VERBATIM.sub("", latex))):
+            advice = f"LaTeX takes only the first digit of {script[0]}; write {script[0][0]}{{{script[0][1:]}}}"
+            warnings.warn(f"{table.place(key)}: {advice}", stacklevel=3)
+    try:
+        contents = {target: convert(document, target.suffix) for target, document in written.items()}
+    except InputError as error:
+        raise (not _failure(_pdf, _trial(options)) and _blamed(plan, options, _pdf)) or error from None
+    for target, document in written.items() if options.engine == "typst" else ():
+        if target.suffix == ".tex" and (character := without_pdflatex_font(document.tex)):
+            warnings.warn(f"pdflatex has no font for {character!r}, and prints its number in {target}", stacklevel=3)
+        if target.suffix == ".tex" and own and (failure := _failure(_compile, document)):
+            if _failure(_compile, _trial(options)):
+                break  # This machine has no pdflatex, or not all of its packages.
+            raise _blamed(plan, options, _compile) or failure
+    return contents
 
 
 def _check_folder(folder: Path, targets: list[Path]) -> None:
@@ -158,11 +216,7 @@ def handout(
     written = documents(plan, checked, plan.variant if variant is None else int(variant), seconds)
     templates = [path for document in written.values() for path in document.inputs]
     protect_inputs(targets, [name_or_file, *files_in(options), *templates])
-    try:
-        contents = {target: convert(written[target.stem], target.suffix) for target in targets}
-    except InputError:
-        _blame_paragraph(plan, checked)
-        raise
+    contents = _contents(plan, checked, {target: written[target.stem] for target in targets})
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

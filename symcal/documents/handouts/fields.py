@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from symcal.documents.handouts import own_latex
 from symcal.documents.latex.text import Tex
 from symcal.errors import InputError, Undecided
 
@@ -18,10 +19,6 @@ _KINDS = {str: "text in quotes", int: "a whole number", bool: "true or false", l
 # Between double quotes, TOML reads the start of \beta, \frac, \rho, \theta or \nu as a control character.
 _ESCAPES = {"\b": "b", "\f": "f", "\r": "r", "\t": "t", "\n": "n"}
 _SWALLOWED = re.compile(r"[\b\f\r][A-Za-z]*|\t[a-z]+|\n(?:u|e|eq|eg|abla|ot|otin|oindent|ewline|ewcommand|ewpage)\b")
-_COMMENT = re.compile(r"(\\.)|%[^\n]*\n?", re.DOTALL)
-_PERCENTAGE = re.compile(r"\d+%[ .,;:)]*\w")
-# Where _ ^ & and # have a meaning: in mathematics, in an environment, and in the argument of a command.
-_NOT_PROSE = re.compile(r"\\begin\b.*\\end\b|\\\[.*?\\\]|\\\(.*?\\\)|\\\W|\\_|\$\$.*?\$\$|\$.*?\$|\{.*?\}", re.DOTALL)
 _QUOTING = "put LaTeX in single quotes, as '...' or '''...'''"
 _SLIPS = {
     r"=\s*'[^']*\w'\w": "text with an apostrophe goes between three quotes, as '''it's'''",
@@ -89,23 +86,9 @@ class Fields:
         return None if value is None else str(value)
 
     def latex(self, key: str, *, required: bool = False) -> Tex | None:
-        """Without its comments, in which an answer might reach the students."""
         value = self.get(key, str, required=required)
-        if value is None:
-            return None
-        for comment in _COMMENT.finditer(value):
-            if not comment[1] and _PERCENTAGE.match(value, max(comment.start() - 1, 0)):
-                raise self.fault(key, rf"LaTeX would drop `{comment[0].strip()[:40]}`; write \% for a percent sign")
-        latex = _COMMENT.sub(lambda found: found[1] or "", value).strip()
-        bare = re.sub(r"\\[^A-Za-z]", "", latex)
-        if bare.count("{") != bare.count("}"):
-            raise self.fault(key, "its braces { and } do not match")
-        if bare.count("$") % 2:
-            raise self.fault(key, r"a $ is not closed (write \$ for a dollar sign, and \% for a percent sign)")
-        if key != "macros" and (stray := re.search("[_^&#]", _NOT_PROSE.sub("", latex))):
-            way = "put the formula between $ signs" if stray[0] in "_^" else rf"write \{stray[0]}"
-            raise self.fault(key, f"LaTeX does not take {stray[0]} in plain text; {way}")
-        return Tex(latex)
+        with self.blamed(key):
+            return None if value is None else own_latex.checked(value, is_preamble=key == "macros")
 
     def table(self, key: str) -> Fields:
         return self._child(key, self.get(key, dict) or {})

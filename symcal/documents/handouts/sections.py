@@ -33,18 +33,21 @@ def _plot(part: Step | None, place: int) -> Plot | None:
     return plots[place] if plots else None
 
 
-def _overlaid(subjects: list[Subject], name: str, place: int, y_label: Any) -> Plot | None:
-    """The first curve of one plot of each loss, where the horizontal axes agree."""
-    found = [(subject.title, plot) for subject in subjects if (plot := _plot(subject.facts[name], place))]
-    found = [(title, plot) for title, plot in found if plot.x_label == found[0][1].x_label][:_MOST_LINES]
+def _overlaid(
+    subjects: list[Subject], name: str, place: int, y_label: Any, among: list[Subject] | None = None
+) -> Plot | None:
+    """The first curve of one plot of each loss `among` the subjects, where the horizontal axes agree."""
+    found = [(s, plot) for s in (subjects if among is None else among) if (plot := _plot(s.facts[name], place))]
+    found = [(subject, plot) for subject, plot in found if plot.x_label == found[0][1].x_label][:_MOST_LINES]
     if not found:
         return None
-    lines = tuple(replace(plot.lines[0], label=title.removesuffix(" loss")) for title, plot in found)
+    lines = tuple(replace(plot.lines[0], label=subject.title.removesuffix(" loss")) for subject, plot in found)
+    omitted = tuple(subject.title for subject in subjects if all(subject is not shown for shown, _ in found))
     ranges = [plot.y_range for _, plot in found if plot.y_range]
     y_range = None
     if name == "loss_plots" and len(ranges) == len(found):
         y_range = min(low for low, _ in ranges), sorted(high for _, high in ranges)[len(ranges) // 2]
-    return Plot(found[0][1].x_label, y_label, lines, found[0][1].x_range, y_range)
+    return Plot(found[0][1].x_label, y_label, lines, found[0][1].x_range, y_range, omitted)
 
 
 def _present(*plots: Plot | None) -> list[Plot]:
@@ -72,7 +75,7 @@ def _bayes_risks(item: Item, subjects: list[Subject]) -> Facts:
     losses = [subject.bounded_facts for subject in subjects]
     graphed = [s for s in subjects if len(decided(s.facts["optimum_plots"])["plots"]) > 1]
     graphed = [subject for subject in graphed if subject.loss.prediction == graphed[0].loss.prediction]
-    minimizers = _overlaid(graphed, "optimum_plots", 0, Named("g", 0, eta))
+    minimizers = _overlaid(subjects, "optimum_plots", 0, Named("g", 0, eta), graphed)
     if minimizers is not None:
         ranges = [plot.y_range for s in graphed if (plot := _plot(s.facts["optimum_plots"], 0)) and plot.y_range]
         minimizers = replace(minimizers, y_range=(min(low for low, _ in ranges), max(high for _, high in ranges)))

@@ -1,5 +1,6 @@
 """Users' text as LaTeX that prints exactly that text."""
 
+import re
 import unicodedata
 
 
@@ -27,13 +28,21 @@ _SPECIAL = {
     '"': r"\textquotedbl{}",
     "`": r"\`{}",
 }
-_SIGN_NAMES = r"\le \ge \ne \approx \infty - \in \to \ell ' \surd \Sigma"
-_AS_MATH = dict(zip("≤≥≠≈∞−∈→ℓ′√∑", _SIGN_NAMES.split(), strict=True))
+_SIGN_NAMES = r"""
+    ≤\le ≥\ge ≠\ne ≈\approx ∞\infty −- ∈\in →\to ℓ\ell ′' √\surd ∑\Sigma ∏\Pi ∫\int ∂\partial ∇\nabla ∀\forall ∃\exists
+    ∉\notin ⊂\subset ⊆\subseteq ∪\cup ∩\cap ∅\emptyset ←\leftarrow ↦\mapsto ⇒\Rightarrow ⇔\Leftrightarrow ≡\equiv ∼\sim
+    ∝\propto ⋅\cdot ∗* ⟨\langle ⟩\rangle ‖\| ✓\checkmark ℝ\mathbb{R} ℕ\mathbb{N} ℤ\mathbb{Z} ℙ\mathbb{P} 𝔼\mathbb{E}
+    ϕ\phi ϵ\epsilon ς\varsigma ₀{}_0 ₁{}_1 ₂{}_2 ₃{}_3 ₊{}_+ ₋{}_- ⁺{}^+ ⁻{}^-
+"""
+_AS_MATH = {entry[0]: entry[1:] for entry in _SIGN_NAMES.split()}
 # What LaTeX's T1 encoding can set: Latin-1, most of Latin Extended-A, and common punctuation.
 _LATIN = (set(map(chr, range(0xA1, 0x17F))) - set("ĦħĸĿŀŉŦŧ")) | set("ȘșȚț–—‘’‚“”„†‡•…‰‹›€™")
 _LONGEST_WORD = 24
 
-NO_GLYPH = r"\symcalchar{[U+"
+# What LaTeX takes letter for letter.
+VERBATIM = re.compile(
+    r"\\verb\*?(?P<fence>[^A-Za-z*\s]).*?(?P=fence)|(?s:\\begin\{verbatim\}.*?\\end\{verbatim\})|\\(?:url|href)\{[^{}]*\}"
+)
 
 
 def greek_name(character: str) -> str | None:
@@ -43,6 +52,15 @@ def greek_name(character: str) -> str | None:
         return None
     name = words[3].lower() if words[1] == "SMALL" else words[3].capitalize()
     return name if name in GREEK else None
+
+
+def for_pdflatex(character: str) -> str | None:
+    """What stands in for a character that pdflatex has no font for, in text and in formulas alike."""
+    if character.isascii() or character in _LATIN or character == "\xa0":
+        return None
+    if sign := _AS_MATH.get(character) or ((name := greek_name(character)) and "\\" + name):
+        return rf"\ensuremath{{{sign}}}"
+    return {"Zs": r"\ ", "Cf": ""}.get(unicodedata.category(character), rf"\mbox{{[U+{ord(character):04X}]}}")
 
 
 def _character(character: str) -> str:
@@ -57,7 +75,7 @@ def _character(character: str) -> str:
         return rf"\symcalchar{{$\{name}$}}{{{character}}}"
     if character in _AS_MATH:
         return rf"\symcalchar{{${_AS_MATH[character]}$}}{{{character}}}"
-    return f"{NO_GLYPH}{ord(character):04X}]}}{{{character}}}"
+    return rf"\symcalchar{{[U+{ord(character):04X}]}}{{{character}}}"
 
 
 def _word(word: str) -> str:

@@ -43,13 +43,14 @@ class PlotLine:
 
 @dataclass(frozen=True)
 class Plot:
-    """A range that is left out is taken from the lines."""
+    """A range that is left out is taken from the lines. `omitted` names the losses that it should show and does not."""
 
     x_label: Any
     y_label: Any
     lines: tuple[PlotLine, ...]
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = None
+    omitted: tuple[Any, ...] = ()
 
 
 def numeric(expression: sp.Expr, variable: sp.Symbol) -> Callable[[float], float]:

@@ -1,7 +1,7 @@
--- What pandoc loses on its way from LaTeX: the title, the numbers of sections and equations, and the drawings.
+-- What pandoc loses on its way from LaTeX: the title, the numbers of sections, and the drawings.
 local is_typst, is_html = FORMAT == "typst", FORMAT:match("html")
 local LONGEST_UNBROKEN_TABLE, LONGEST_LEAD_IN = 7, 110 -- in rows, and in words and spaces
-local numbers, equations, sections = {}, 0, { 0, 0, 0 }
+local numbers, sections = {}, { 0, 0, 0 }
 
 local function typst(text) return pandoc.RawInline("typst", text) end
 
@@ -27,24 +27,6 @@ local function number_heading(heading)
   return pandoc.Header(heading.level + (is_typst and 0 or 1), heading.content)
 end
 
-local function number_equation(formula)
-  if formula.mathtype ~= "DisplayMath" then return nil end
-  local number
-  if formula.text:find("\\label{") or formula.text:find("\\begin{equation}") then
-    equations = equations + 1
-    number = tostring(equations)
-    for label in formula.text:gmatch("\\label{(.-)}") do numbers[label] = number end
-  end
-  formula.text = formula.text:gsub("\\label{.-}", ""):gsub("\\%a+{equation%*?}", ""):match("^%s*(.-)%s*$")
-  if is_typst then
-    return call("displayed(" .. (number and '"(' .. number .. ')"' or "none") .. ")", { { formula } })
-  elseif is_html then
-    return pandoc.Span({ formula, pandoc.Str(number and "(" .. number .. ")" or "") }, { class = "equation" })
-  end
-  formula.text = "\n" .. formula.text .. (number and " \\tag{" .. number .. "}" or "") .. "\n"
-  return formula
-end
-
 -- Makes each display a paragraph of its own.
 local function split_at_displays(paragraph)
   local blocks, run = pandoc.Blocks {}, pandoc.Inlines {}
@@ -66,11 +48,8 @@ local function split_at_displays(paragraph)
 end
 
 local function resolve(link)
-  local label = link.attributes["reference"]
-  if not label then return nil end
-  local number = numbers[label] or pandoc.utils.stringify(link.content)
-  if number:find("^%[") then error("nothing has the label " .. label, 0) end
-  return pandoc.Str(link.attributes["reference-type"] == "eqref" and "(" .. number .. ")" or number)
+  local number = numbers[link.attributes["reference"]]
+  return number and pandoc.Str(link.attributes["reference-type"] == "eqref" and "(" .. number .. ")" or number)
 end
 
 local function drawing(list)
@@ -93,10 +72,7 @@ end
 local function unwrap(division)
   if is_html then return nil end
   if is_typst and division.classes:includes("center") then
-    local first = division.content[1]
-    if opens_with(first, "^#drawing") then return wrapped("floating", division.content) end
-    local is_long = first and first.t == "Table" and first.bodies[1] and #first.bodies[1].body > LONGEST_UNBROKEN_TABLE
-    return wrapped("centred", is_long and wrapped("long-table", division.content) or division.content)
+    return wrapped(opens_with(division.content[1], "^#drawing") and "floating" or "centred", division.content)
   end
   return division.content
 end
@@ -107,11 +83,21 @@ local function is_announced(block)
   return block and block.t == "Table" or first and first.t == "Math" and first.mathtype == "DisplayMath"
 end
 
+-- Typst drops a block that stands inside a paragraph, as it would in `lead-in`.
+local function is_running_text(block)
+  local is_text = block.t == "Para"
+  block:walk {
+    Math = function(formula) is_text = is_text and formula.mathtype == "InlineMath" end,
+    RawInline = function(raw) is_text = is_text and not raw.text:find("^#v%(") and not raw.text:find("^#colbreak") end,
+    Link = function(link) is_text = is_text and link.target ~= "symcal:item" end,
+  }
+  return is_text
+end
+
 -- A short paragraph stays on the page of the display or table that it announces.
 local function keep_together(blocks)
   for place, block in ipairs(blocks) do
-    local is_text = block.t == "Para" and not is_announced(block)
-    if is_text and is_announced(blocks[place + 1]) and #block.content <= LONGEST_LEAD_IN then
+    if is_announced(blocks[place + 1]) and is_running_text(block) and #block.content <= LONGEST_LEAD_IN then
       blocks[place] = pandoc.Para(call("lead-in", { block.content }))
     end
   end
@@ -121,12 +107,15 @@ end
 -- Columns take the width of their content, and a formula in a Markdown table must stay on one line.
 local function tidy_table(grid)
   for column, specification in ipairs(grid.colspecs) do grid.colspecs[column] = { specification[1] } end
-  return grid:walk { Math = function(formula) return pandoc.Math(formula.mathtype, (formula.text:gsub("\n", " "))) end }
+  grid = grid:walk { Math = function(formula) return pandoc.Math(formula.mathtype, (formula.text:gsub("\n", " "))) end }
+  local is_long = is_typst and grid.bodies[1] and #grid.bodies[1].body > LONGEST_UNBROKEN_TABLE
+  return is_long and wrapped("long-table", pandoc.Blocks { grid }) or grid
 end
 
 local function title(meta)
   local lines = pandoc.List { meta.title }
-  for _, line in ipairs { meta.author and meta.author[1] or {}, meta.date or {} } do
+  local authors = pandoc.List(pandoc.utils.type(meta.author) == "List" and meta.author or { meta.author })
+  for _, line in ipairs(authors .. { meta.date or {} }) do
     if #line > 0 then lines:insert(line) end
   end
   if is_typst then
@@ -140,36 +129,18 @@ local function title(meta)
   return blocks
 end
 
--- Spellings that pandoc would translate into poorly spaced Typst.
-local respellings = {
-  { "\\left\\lvert", "\\left|" }, { "\\right\\rvert", "\\right|" }, { "\\lvert", "\\left|" }, { "\\rvert", "\\right|" },
-  { "([%w})]) ?\\operatorname", "%1\\,\\operatorname" }, { "\\operatorname({%a+})%(", "\\mathrm%1(" }, { "}, & ", "}, & \\quad " }, { "\\quad {} ([+-])", "\\quad %1\\:" },
-}
-
--- MathML leaves no space around these.
-local OPERATORS = { "log", "exp", "min", "max", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arctan" }
-
-local function respell(formula)
-  formula.text = formula.text:gsub("{aligned}%[t%]", "{aligned}")
-  for _, name in ipairs(is_html and OPERATORS or {}) do
-    local operator = "(\\" .. name .. ")"
-    formula.text = formula.text:gsub("([%w})]) ?" .. operator .. "%f[%A]", "%1\\,%2"):gsub(operator .. " ", "%1\\,")
-  end
-  if not is_typst then return formula end
-  for _, pair in ipairs(respellings) do formula.text = formula.text:gsub(pair[1], pair[2]) end
-  if formula.mathtype == "InlineMath" and formula.text:find("^\\displaystyle") then
+local function full_size(formula)
+  if is_typst and formula.mathtype == "InlineMath" and formula.text:find("^\\displaystyle") then
     return call("full-size", { { formula } })
   end
-  return formula
 end
 
 function Pandoc(document)
-  local blocks = document.blocks:walk { Math = respell }
-  if is_typst then blocks = blocks:walk { Para = split_at_displays }:walk { Blocks = keep_together } end
-  blocks = blocks:walk { Header = number_heading, Math = number_equation }
+  local blocks = (pandoc.Blocks(document.meta.abstract or {}) .. document.blocks):walk { Math = full_size }
+  if not is_html then blocks = blocks:walk { Para = split_at_displays } end
+  if is_typst then blocks = blocks:walk { Blocks = keep_together } end
+  blocks = blocks:walk { Header = number_heading }
   blocks = blocks:walk { Link = resolve, OrderedList = drawing, Div = unwrap, Table = tidy_table }
-  if not is_html then blocks = blocks:walk { Span = function(span) return span.content end } end
-  if not is_html and not is_typst then blocks = blocks:walk { Para = split_at_displays } end
   if document.meta.title then blocks = title(document.meta) .. blocks end
   return pandoc.Pandoc(blocks, { pagetitle = pandoc.utils.stringify(document.meta.title or "symcal") })
 end

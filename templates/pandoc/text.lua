@@ -1,0 +1,73 @@
+-- The last filter: what is still unresolved is an error, and text stays text.
+local is_typst, is_html = FORMAT == "typst", FORMAT:match("html")
+local COLOURS = {
+  red = "ff0000", green = "00ff00", blue = "0000ff", cyan = "00aeef", magenta = "ec008c", yellow = "fff200", black = "000000",
+  white = "ffffff", gray = "808080", darkgray = "404040", lightgray = "bfbfbf", brown = "bf8040", lime = "bfff00",
+  olive = "808000", orange = "ff8000", pink = "ffbfbf", purple = "bf0040", teal = "008080", violet = "800080",
+}
+
+local function typst(code) return pandoc.Inlines { pandoc.RawInline("typst", code) } end
+
+local function refuse(what)
+  error("only pdflatex can set " .. what .. ": write .tex, or use the pdflatex engine", 0)
+end
+
+local function citation_refused(citation) refuse("\\cite{" .. citation.citations[1].id .. "}") end
+
+local function picture_refused(image)
+  if is_typst then error("a PDF cannot take in the picture " .. image.src .. ": write .tex, and compile it yourself", 0) end
+end
+
+local function resolved(link)
+  if link.target:find("^symcal:") then refuse("\\" .. link.target:sub(8) .. " in this place") end
+  local label = link.attributes["reference"]
+  if not label then return nil end
+  local number = pandoc.utils.stringify(link.content)
+  if number:find("^%[") then error("nothing that is numbered has the label " .. label, 0) end
+  return pandoc.Str(link.attributes["reference-type"] == "eqref" and "(" .. number .. ")" or number)
+end
+
+local function coloured(span)
+  if is_html then return nil end
+  local kind, colour = (span.attributes.style or ""):match("^(.*)color: (.*)$")
+  if not (is_typst and colour) then return span.content end
+  if not COLOURS[colour] then refuse("the colour " .. colour) end
+  local head = ('#%s(fill: rgb("%s"))['):format(kind == "" and "text" or "highlight", COLOURS[colour])
+  return typst(head) .. span.content .. typst("];")
+end
+
+-- Pandoc escapes a mark where it expects Typst to read it as markup, which misses "1." or "- " after a bracket.
+local function escaped(word)
+  if is_typst and word.text:find("[!-/:-@[-`{-~\128-\255]") then
+    return typst((word.text:gsub("[!-/:-@[-`{-~]", "\\%0")))
+  end
+end
+
+-- The marks that formulas.lua left.
+local CODE = {
+  { 'vec%("symcal', 'vec(delim: "(", "symcal' }, { 'delim: "%(", "symcalbare"', "delim: #none, " },
+  { 'delim: "%(", "symcalflush"', "delim: #none, align: #left, gap: #0.6em, " },
+  { 'delim: "%(", "symcalbrace"', 'delim: #("{", none), align: #left, gap: #0.6em, ' },
+  { '"symcallimits"', "limits(" }, { '"symcalclose"', ")" },
+  { '"symcalbar"', 'class("normal", bar.v)' }, { '"symcalnorm"', 'class("normal", bar.v.double)' }, { '"symcaland"', "amp" },
+}
+
+local function with_code(formula)
+  if not (is_typst and formula.text:find("{symcal")) then return nil end
+  local code = pandoc.write(pandoc.Pandoc { pandoc.Plain { formula } }, "typst", { wrap_text = "none" })
+  if not code:find("^%$") then return nil end -- The writer will say why.
+  for _, pair in ipairs(CODE) do code = code:gsub(pair[1], pair[2]) end
+  if code:find('"symcal%l+"') then refuse("this formula: " .. formula.text:gsub("\\operatorname{symcal%l+}", " ")) end
+  return typst((code:gsub("%s+$", "")))
+end
+
+local function with_quotes(quoted)
+  if not is_typst then return nil end
+  local is_double = quoted.quotetype == "DoubleQuote"
+  return typst(is_double and "“" or "‘") .. quoted.content .. typst(is_double and "”" or "’")
+end
+
+return {
+  { Cite = citation_refused, Image = picture_refused, Link = resolved },
+  { Span = coloured, Str = escaped, Math = with_code, Quoted = with_quotes },
+}
