@@ -7,7 +7,7 @@ from symcal.errors import InputError
 # What cannot continue a formula after a number, except as a factor. In `1. - q` and `1  if t < 0 else 0` one goes on.
 _OPERAND = r"(?![-+−]\s|[\s*/^<>=!+,×·⋅]|(?:if|for|when)\b|\\(?:cdot|times|over|text|quad|[,;! ]))(?=.)"
 _MARKED = re.compile(
-    rf"""(?: \d+ (?:\.?\)|\.?\ *\t|[:;]|,(?!\d)) \s* (?=.)  # 1) and 1:, or a first column
+    rf"""(?: \d+ (?:\.?\)|\.?\ *\t|[:;]|,(?!\d|\s*(?:if|for|when|\\text)\b)) \s* (?=.)  # 1) and 1:, or a first column
         | (?:[A-Za-z]|[ivx]+) [.)] \s+ | [*•◦‣] \s+
         | (?:\d+\.|\(\d+\)|\[\d+\]|\([a-h]\)) \s+ {_OPERAND}
         | \d+\. (?![eE][-+]?\d) (?=[A-Za-z\\(])
@@ -46,5 +46,5 @@ class Numbering:
             return line
         raise InputError(
             f"{number} may number this line or belong to the formula; write {number}) before an item of a list, "
-            "or put the whole formula in double quotes"
+            "or put the whole formula in parentheses"
         )

@@ -12,6 +12,7 @@ from typing import Any
 
 from symcal.batch.lines import BatchEntry, Line, check_text, is_comment, listed_entries
 from symcal.batch.many import OWN_ARGUMENTS, SWITCHES
+from symcal.batch.numbering import Numbering
 from symcal.batch.request import Settings
 from symcal.errors import InputError
 
@@ -78,6 +79,7 @@ def _rows(found: Iterator[Line], header: _Header, name: str) -> Iterator[BatchEn
     if twice := [column for column in _USED if header.columns.count(column) > 1]:
         raise InputError(f"{name} has two columns named {twice[0]}")
     taken: list[Line] = []
+    numbering = Numbering()
 
     def recorded() -> Iterator[str]:
         for line in found:
@@ -89,7 +91,7 @@ def _rows(found: Iterator[Line], header: _Header, name: str) -> Iterator[BatchEn
         taken.clear()
         source: dict[str, Any] | InputError | None
         try:
-            source = _source([cell.strip() for cell in next(reader)], header)
+            source = _source([cell.strip() for cell in next(reader)], header, numbering)
         except StopIteration:
             return
         except csv.Error as error:
@@ -101,15 +103,16 @@ def _rows(found: Iterator[Line], header: _Header, name: str) -> Iterator[BatchEn
             yield BatchEntry(taken[0][0], taken[0][1].strip(), source)
 
 
-def _source(cells: list[str], header: _Header) -> dict[str, Any] | None:
+def _source(cells: list[str], header: _Header, numbering: Numbering) -> dict[str, Any] | None:
     """None for an empty row, a comment, or the header again."""
     if not any(cells) or list(map(_column, cells)) == header.columns:
         return None
     row = dict(zip(header.columns, cells, strict=False))
     if cells[0] and is_comment(cells[0]) and (header.columns[0] == "loss" or not row.get("loss")):
         return None
-    last = max(place for place, column in enumerate(header.columns) if column)
-    if any(cells[last + 1 :]):
+    # Columns without a name may follow the last one, and would swallow the rest of a formula with a comma.
+    named = max(place for place, column in enumerate(header.columns, 1) if column)
+    if any(cells[len(header.columns) if header.delimiter == "\t" else named :]):
         raise InputError(f"this row has more cells than the header; put quotes around a cell with {header.delimiter!r}")
     source: dict[str, Any] = {key: row[key] for key in ("id", "name") if row.get(key)}
     if "id" not in header.columns and "name" in source:
@@ -117,7 +120,7 @@ def _source(cells: list[str], header: _Header) -> dict[str, Any] | None:
     for column, cell in row.items():
         if column in ("loss", *OWN_ARGUMENTS) and cell.lower() not in _MISSING:
             check_text(cell)
-            source[column] = _value(column, cell)
+            source[column] = _value(column, numbering.without_number(cell) if column == "loss" else cell)
     return source
 
 

@@ -123,6 +123,7 @@ def test_no_row_of_a_table_is_lost_or_cut():
     assert "more cells" in str(cut) and "as text" in str(ruined) and "runs to line 8" in str(unclosed)
     assert (two_lines["loss"], guarded["loss"]) == ("1 -\nt", "-log(q)") and notes[0].endswith("not used: gamma")
     assert read("loss\nmax(0, 1 - t)", "a.csv") == [{"loss": "max(0, 1 - t)"}]
+    assert read("loss\n1\texp(-t)\n2\t-log(q)", "a.tsv") == [{"loss": "exp(-t)"}, {"loss": "-log(q)"}]
     assert read("hinge\nmax(0, 1 - t)", "a.csv") == ["hinge", "max(0, 1 - t)"]
     with pytest.raises(InputError, match="no column named loss"):
         read("name,formula\na,hinge", "a.csv")

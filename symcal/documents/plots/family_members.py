@@ -130,5 +130,5 @@ def of_members(report: Any, claims: Sequence[Sequence[Case[bool]]]) -> list[Plot
     if drawn is None or len(minimizers) < len(losses):
         return [_overlay(losses)] if losses else []
     blank = replace(drawn, lines=(PlotLine(()),))
-    graphs = _overlay([(label, plot or blank) for label, plot in minimizers])
-    return [_overlay(losses), replace(graphs, omitted=tuple(label for label, plot in minimizers if plot is None))]
+    overlaid = _overlay([(label, plot or blank) for label, plot in minimizers])
+    return [_overlay(losses), replace(overlaid, omitted=tuple(label for label, plot in minimizers if plot is None))]
