@@ -1,13 +1,12 @@
-"""Checks that need no brute-force minimum: laws, sign tables and limits, and the regions of a family."""
+"""Checks that need no brute-force minimum: laws, sign tables and limits."""
 
 import sympy as sp
 
 import symcal
 from symcal import reals
-from symcal.reals.case_split import stretches
 from tests.soundness.formulas import Formula, approach, is_enclosed, mp, mpf, number, towards
 from tests.soundness.oracle import Oracle
-from tests.soundness.referee import claims_of, close, show, value_or_limit
+from tests.soundness.referee import claims_of, close, show
 
 
 def analyzed(problem, timeout, **arguments):
@@ -49,48 +48,3 @@ def limits_match(problem):
         expected, slack = approach([function(x) for x in towards(number(point), side)])
         found = number(reals.limit(expression, variable, point, side))
         assert close(found, expected, slack), f"at {point} from {side}: {show(found)}, not {show(expected)}"
-
-
-def values_in(region, position):
-    """Each single value of a region, and a rational in each of its intervals, `position` 23rds of the way along."""
-    for stretch in stretches(region):
-        if not stretch.is_point:
-            low, high = (sp.Rational(str(sp.N(min(max(end, -50), 50), 30))) for end in (stretch.low, stretch.high))
-            width = min(high - low, 6)
-            if width > 0:
-                yield reals.rational_between(*(low + width * (position + k) / 23 for k in (-sp.S.Half, sp.S.Half)))
-        elif not is_enclosed(stretch.low):
-            yield stretch.low
-
-
-def regions_agree(problem, values, position, timeout):
-    """Returns how many pairs of a claim and a value were compared."""
-    family, members, compared = analyzed(problem, timeout, params={"c": values}), {}, 0
-    for claim in claims_of(problem):
-        verdict = getattr(family, claim)
-        for holds, region in ((True, verdict.holds_on), (False, verdict.fails_on)):
-            for value in values_in(region or sp.S.EmptySet, position):
-                if value not in members:
-                    members[value] = analyzed(problem, timeout, params={"c": value})
-                member = getattr(members[value], claim).holds
-                assert member in (holds, None), f"{claim} is {holds} on {region}, but {member} at c = {value}"
-                compared += member is not None
-        if "time limit" in verdict.reason:
-            raise symcal.Undecided(verdict.reason)
-    _closed_forms_agree(family, members)
-    return compared
-
-
-def _closed_forms_agree(family, members):
-    for name, variable in (("bayes_risk", "eta"), ("minimizer", "eta"), ("psi", "theta")):
-        if (formula := getattr(family, name).formula) is not None:
-            for value, member in members.items():
-                function = Formula(formula, variable, c=number(value))
-                for x in (sp.Rational(2, 17), sp.Rational(9, 19), sp.Rational(23, 31), sp.S.One):
-                    try:
-                        expected = number(getattr(member, name)(x))
-                    except (ValueError, symcal.Undecided):
-                        continue
-                    if mp.isfinite(expected):
-                        closed, slack = value_or_limit(function, number(x))
-                        assert close(closed, expected, slack), f"{name} = {formula} at {x}, c = {value}"

@@ -47,10 +47,16 @@ class Referee:
     def verdict(self, claim):
         verdict = getattr(self.report, claim)
         if verdict:
-            getattr(self, f"_{claim}")()
+            self.proved(claim)
         else:
             assert verdict.witness, "a refutation has no witness"
-            getattr(self, f"_not_{claim}")(verdict.witness)
+            self.refuted(claim, verdict.witness)
+
+    def proved(self, claim):
+        getattr(self, f"_{claim}")()
+
+    def refuted(self, claim, witness):
+        getattr(self, f"_not_{claim}")(witness)
 
     def point(self, prediction):
         """A prediction of symcal's. At a breakpoint the last digit picks the branch, so the oracle's own is taken."""

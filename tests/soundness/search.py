@@ -2,7 +2,9 @@
 
 import argparse
 import json
+import os
 import signal
+import tempfile
 import time
 import traceback
 from collections import Counter
@@ -12,13 +14,17 @@ from pathlib import Path
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 import symcal
+from symcal.report.self_check.conflict import LOG_VARIABLE
 from symcal.runtime import deadline
-from tests.soundness import properties, strategies
+from tests.soundness import properties, strategies, vector_strategies
+from tests.soundness.families import FamilyReferee
 from tests.soundness.referee import Referee, claims_of
 
 TIMEOUT = 4
 SLOW = 2
 STUCK = 60
+# Seconds after which another topic has its turn, so that all get the same time.
+TURN = 30
 
 
 class Stuck(BaseException):
@@ -30,7 +36,8 @@ def _interrupt(*_):
 
 
 class Search:
-    def __init__(self, log):
+    def __init__(self, log, conflicts):
+        self.conflicts = conflicts
         self.log, self.counts, self.seen = log, Counter(), set()
 
     def note(self, kind, case, check, detail):
@@ -58,6 +65,8 @@ class Search:
             self.note(kind, case, check, f"{failure!r:.400} at {place}")
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
+            for line in self.conflicts.readlines():
+                self.note("conflict", case, check, line.strip())
         return None
 
     def losses(self, problem):
@@ -89,7 +98,18 @@ class Search:
                 self.attempt(problem, check.__name__, partial(check, problem))
 
     def families(self, case):
-        self.counts["regions"] += self.attempt(case, "regions", lambda: properties.regions_agree(*case, TIMEOUT)) or 0
+        referee = self.attempt(case, "read", lambda: FamilyReferee(case, SLOW))
+        if referee is None:
+            return
+        for name, check in referee.checks().items():
+            start = time.process_time()
+            self.attempt(case, name, check)
+            self.counts["verdicts"] += name != "curves"
+            if time.process_time() - start > SLOW * 0.8:
+                break  # The other claims would be as slow.
+        self.counts["members judged"] += referee.compared
+
+    multiclass = multiclass_families = families
 
     def run(self, topic, strategy, start, until):
         @seed(start)
@@ -119,6 +139,8 @@ TOPICS = {
     "laws": strategies.laws(),
     "functions": strategies.functions(),
     "families": strategies.families(),
+    "multiclass": vector_strategies.cases(),
+    "multiclass_families": vector_strategies.cases(free=True),
 }
 
 
@@ -133,14 +155,17 @@ def main():
     # Limits count processor time here, so that a busy machine does not show as undecided results.
     deadline.monotonic = time.process_time
     until, batch = time.monotonic() + 60 * options.minutes, 0
-    with options.log.open("a") as log:
-        search = Search(log)
-        while time.monotonic() < until:
-            topic = options.topics[batch % len(options.topics)]
-            search.run(topic, TOPICS[topic], options.seed * 10**6 + batch, until)
+    spent = dict.fromkeys(options.topics, 0.0)
+    with options.log.open("a") as log, tempfile.NamedTemporaryFile("r", encoding="utf-8") as conflicts:
+        os.environ[LOG_VARIABLE] = conflicts.name
+        search = Search(log, conflicts)
+        while (start := time.monotonic()) < until:
+            topic = min(spent, key=spent.get)
+            search.run(topic, TOPICS[topic], options.seed * 10**6 + batch, min(until, start + TURN))
+            spent[topic] += time.monotonic() - start
             batch += 1
     print(json.dumps({**search.counts, "processor seconds": round(time.process_time())}, indent=1))
-    return any(search.counts[kind] for kind in ("wrong", "crash", "stuck"))
+    return any(search.counts[kind] for kind in ("wrong", "conflict", "crash", "stuck"))
 
 
 if __name__ == "__main__":

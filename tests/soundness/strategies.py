@@ -1,7 +1,7 @@
 """Random losses, as text in Python syntax. Each is real on its whole range, so symcal has to accept it."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from hypothesis import strategies as st
 
@@ -120,6 +120,15 @@ def functions(draw):
     return Problem(draw(filled(templates, a=formulas(variable, 1), b=shapes(variable))), "0", variable)
 
 
+@dataclass(frozen=True)
+class Case:
+    """A binary or multiclass loss, the ranges of its parameters if it has any, and where in each region to look."""
+
+    problem: object
+    ranges: tuple[tuple[str, str], ...] = ()
+    position: int = 11
+
+
 _FAMILIES = {
     "t": ["{a} + c*{b}", "max({a}, c)", "min({a}, c + {b})", "min({a}, c)", "({a} if t {r} c else {b})",
           "max(0, c - t) + {w}*{b}", "(c - t)**2 + {b}", "exp(-c*t) + {b}", "abs(1 - t)**c", "max(0, 1 - t)**c + {b}",
@@ -131,11 +140,14 @@ _FAMILIES = {
 
 @st.composite
 def families(draw):
-    """A loss with the free parameter c, the range of c, and where in each region to look."""
+    """A binary loss with the parameter c. Some also weight one class by d, and some are for every K."""
     v = draw(st.sampled_from("ttq"))
     pos = draw(filled(_FAMILIES[v], a=shapes(v), b=shapes(v)))
     needs_positive = any(part in pos for part in ("**c", "q + c", "(q, c)"))
     values = draw(st.sampled_from(["c > 0", "0 < c <= 1"] + ["-3 <= c <= 3"] * (not needs_positive)))
     other = draw(st.sampled_from([None, None, None, f"2*({pos})", f"c*({pos})" if "-3" not in values else None]))
+    ranges, classes = (("c", values),), draw(st.sampled_from([3, 3, 3, "K"]))
+    if draw(st.integers(0, 7)) == 7:
+        other, ranges = f"d*({pos})", (*ranges, ("d", "1/2 <= d <= 2"))
     neg = replaced(other, v, "-t" if v == "t" else "1 - q")
-    return Problem(pos, neg, v), values, draw(st.integers(1, 22))
+    return Case(Problem(pos, neg, v, classes=classes), ranges, draw(st.integers(1, 22)))

@@ -2,12 +2,16 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 import symcal
 from symcal.runtime.deadline import time_limit
-from tests.soundness import properties, strategies
+from tests.soundness import properties, strategies, vector_strategies
+from tests.soundness.families import FamilyReferee
 from tests.soundness.referee import Referee
+from tests.soundness.vector_oracle import VectorProblem
+from tests.soundness.vector_referee import VectorReferee
 
 TIMEOUT = 5
 
@@ -43,7 +47,40 @@ def test_sign_tables_and_limits_match_samples(case):
         properties.sign_table_matches(case)
 
 
-@sampled(strategies.families(), 4)
-def test_each_region_agrees_with_a_value_inside_it(case):
-    with suppress(symcal.Undecided):
-        properties.regions_agree(*case, TIMEOUT)
+def judge(case):
+    for check in FamilyReferee(case, TIMEOUT / 2).checks().values():
+        with suppress(symcal.Undecided):
+            check()
+
+
+@sampled(strategies.families(), 2)
+def test_members_of_each_region_match_the_oracle(case):
+    judge(case)
+
+
+@sampled(vector_strategies.cases(), 4)
+def test_multiclass_findings_match_the_oracle(case):
+    judge(case)
+
+
+@sampled(vector_strategies.cases(free=True), 2)
+def test_members_of_multiclass_regions_match_the_oracle(case):
+    judge(case)
+
+
+@pytest.mark.parametrize(
+    ("formula", "claim", "witness"),
+    [
+        ("sum(max(0, 1 + s[k] - s[y]) for k in classes if k != y)", "calibrated", None),
+        ("-(1 + (y == 2))*log(p[y])", "calibrated", None),
+        ("-s[y]", "calibrated", None),
+        ("(1 - p[y])**2", "proper", None),
+        ("(sum(k*p[k] for k in classes) - y)**2", "strictly_proper", None),
+        ("log(sum(exp(s[k]) for k in classes)) - s[y]", "calibrated", {"eta": (0.5, 0.25, 0.25)}),
+        ("-log(p[y])", "proper", {"eta": (0.5, 0.25, 0.25), "prediction": (0.5, 0.3, 0.2)}),
+    ],
+)
+def test_the_multiclass_oracle_rejects_a_wrong_verdict(formula, claim, witness):
+    referee = VectorReferee(VectorProblem(formula))
+    with pytest.raises(AssertionError):
+        referee.proved(claim) if witness is None else referee.refuted(claim, witness)
