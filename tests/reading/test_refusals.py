@@ -33,6 +33,7 @@ AMBIGUOUS = [
     "t^2t", "(1-t)2", "max(0, 1-t) (3)", "(1-t)_-", r"1 + t \vee 0", r"\log^{-1}(t)", r"1 \pm t", r"t + 1e^{-7}",
     "−(1 − p)γ log(p), γ = 2", "(1 - pq)/q, q = 0.7", "√t²+4", "e^{-t}^2", "Log[2, 1 + Exp[-t]]", r"-y \log p",
     r"-\sum_i y_i\log p_i - (1-y_i)\log(1-p_i)",
+    r"\begin{cases} 1 & t < -1, t > 1 \\ t^2 & \text{else} \end{cases}",
     "|t|t|t|", "exp(-kx)", "1/(1 + z2)",
     "torch.max(1-t, 0)", r"-y \log \pi - (1-y) \log(1-\pi)", "exp(-y*t) + y", "max(0, 1 - y(2p-1))",
     r"\sum_i (y_i - p_i)^2", r"\lg(1 + e^{-t})", r"\begin{cases} 1 & t \le 0 \\ 0 & t \ge 0 \end{cases}",

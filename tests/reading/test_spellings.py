@@ -141,6 +141,7 @@ def test_other_spellings(text, pos):
     [
         (r"\ell_+(q) = -\log q, \quad \ell_-(q) = -2\log(1-q)", LOG, "-2*log(1 - q)"),
         (r"\ell^+(t) = e^{-t}; \ell^-(t) = 2e^t", EXPONENTIAL, "2*exp(t)"),
+        ("L(0, t) = (y - t)^2; L(1, t) = (y - t)^2", "(1 - t)**2", "t**2"),
         (r"\ell(0,q) = 3q^2; \ell(1,q) = (1-q)^2", BRIER, "3*q**2"),
         ("F.binary_cross_entropy_with_logits(x, y, pos_weight=3)", f"3*{LOGISTIC}", "log(1 + exp(t))"),
         (r"(y - z)^2, y \in \{0, 1\}", "(1 - t)**2", "t**2"),
@@ -197,6 +198,12 @@ def test_a_plain_formula_loads_no_other_notation():
     script = "import symcal, sys; symcal.read('max(0, 1 - t)'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     spared = ["syntax.macros", "syntax.typesetting", "syntax.unicode", "syntax.model_outputs", "syntax.sums", "code"]
-    spared += ["syntax.indices", "meaning.series", "meaning.labels", "meaning.multiclass_loss", "meaning.faults"]
+    spared += [
+        "syntax.indices",
+        "meaning.series",
+        "meaning.labels",
+        "meaning.multiclass_loss",
+        "meaning.undefined_places",
+    ]
     assert "symcal.reading.syntax.grammar" in loaded
     assert {"numpy", "tomllib", "symcal.reals", *(f"symcal.reading.{name}" for name in spared)}.isdisjoint(loaded)

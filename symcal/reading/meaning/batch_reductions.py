@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from symcal.errors import InputError
 from symcal.reading.notes import BATCH_DROPPED
-from symcal.reading.syntax.tree import ONE, Node
+from symcal.reading.syntax.tree import ONE, OVER_EXAMPLES, Node
 from symcal.reading.syntax.vocabulary import BATCH_SIZES
 
 
@@ -14,7 +14,7 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
     if not reductions:
         return _without_norms(formula), ()
     ranges = {node.value for node in reductions}
-    sets = ranges - {None, "?"}
+    sets = ranges - {None, "?", OVER_EXAMPLES}
     if len(sets) > 1 or (len(ranges) > 1 and not sets <= BATCH_SIZES):
         raise InputError("the sums run over different examples; give the loss of one example and its label")
     counts = (sets if sets & BATCH_SIZES else BATCH_SIZES | sets) - set(constants)

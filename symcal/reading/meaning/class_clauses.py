@@ -74,7 +74,8 @@ def _about_label(found: ClassClauses, clause: Node, fixed: Mapping[str, sp.Expr]
     if clause.op not in ("among", "one_of") or clause.args[0].op != "name":
         raise InputError(f"this clause on the label is not read; write {_LABEL_FORMS}")
     label, *members = clause.args
-    if clause.op == "one_of" and len(members) == 2 and not is_class:
+    is_class = is_class or (label.is_label and {each.value for each in members} == {1, 2})
+    if clause.op == "one_of" and len(members) == 2 and not is_class and not label.value[-1].isdigit():
         if found.coding is not None:
             raise InputError("the values of the label are given twice")
         found.coding = _coding(members, fixed)

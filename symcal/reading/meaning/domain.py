@@ -12,6 +12,7 @@ from symcal.reading.meaning.totality import is_plainly_real
 from symcal.reading.notes import FIRST_CASE
 from symcal.runtime.deadline import time_limit
 from symcal.wording.plain_text import plain
+from symcal.wording.reason import Formula, Reason, say
 
 _SECONDS = 3
 
@@ -26,9 +27,9 @@ def check_domain(loss: Loss, partials: Sequence[Evaluated], names: Sequence[str]
         parts = [part for part in (partial.expression, *partial.hidden) if not is_plainly_real(part, ranges)]
         if not parts and not partial.cases:
             continue
-        from symcal.reading.meaning.faults import Search
+        from symcal.reading.meaning.undefined_places import DomainSearch
 
-        search = Search(loss, parts, partial.cases, name, "for the negative label, " * position)
+        search = DomainSearch(loss, parts, partial.cases, name, "for the negative label, " * position)
         try:
             with time_limit(_SECONDS):
                 search.for_all_parameters()
@@ -43,7 +44,10 @@ def check_domain(loss: Loss, partials: Sequence[Evaluated], names: Sequence[str]
 
 def doubt_about(hidden: Sequence[sp.Expr], vector: str = "s") -> str | None:
     """The analysis proves the loss itself real, but never sees the parts that simplified away."""
-    return f"we could not show that {plain(hidden[0], vector)}, a part of the formula, is real" if hidden else None
+    if not hidden:
+        return None
+    part = Reason([Formula(plain(hidden[0], vector), hidden[0])])
+    return say("we could not show that {part}, a part of the formula, is real", part=part)
 
 
 def _is_only_sampled(part: sp.Expr, loss: Loss) -> bool:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symcal.errors import InputError
 from symcal.reading.meaning.series import is_class_index
-from symcal.reading.syntax.tree import COMPARISONS, ONE, OVER, ZERO, Binder, Node, index, name, number
+from symcal.reading.syntax.tree import COMPARISONS, ONE, OVER, OVER_EXAMPLES, ZERO, Binder, Node, index, name, number
 from symcal.reading.syntax.vocabulary import LABELS
 
 REDUCTIONS = {"sum": "sum_over", "mean": "sum_over", "vector_max": "max_over", "vector_min": "min_over"}
@@ -142,7 +142,7 @@ class Resolver:
             return self._label_entry(self._class(place))
         if not is_vector(whole, self.vector):
             shown = whole.value if whole.op == "name" else "an expression"
-            raise InputError(f"{shown} has a subscript, but no entry for each class as {self.vector} has")
+            raise InputError(f"{shown} has a subscript, but no entry for each class")
         return self.resolve(whole, self._class(place))
 
     def _norm(self, whole: Node, order: Node) -> Node:
@@ -156,8 +156,8 @@ class Resolver:
             raise InputError(
                 f"{node.op.removeprefix('vector_')}(...) needs a vector, or an index as in (... for k in classes)"
             )
-        if node.op == "mean" and node.value is not None:
-            raise InputError(f"an expectation runs over the examples, but here {self.vector} has no class to refer to")
+        if node.value == OVER_EXAMPLES:
+            raise InputError(f"this {node.op} runs over the examples, so {self.vector} has no class to refer to")
         binder = Binder("j")
         total = Node(REDUCTIONS[node.op], self.resolve(node.args[0], index(binder)), Node("and"), value=binder)
         return total / _K if node.op == "mean" else total

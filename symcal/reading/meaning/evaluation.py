@@ -26,7 +26,8 @@ _RELATIONS = {"<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "==": sp.Eq, "!=
 _TOTAL = {op: getattr(sp, op) for op in ("sin", "cos", "atan", "sinh", "cosh", "tanh", "asinh", "erf", "erfc")}
 _PARTIAL = {"log": sp.log, "asin": sp.asin, "acos": sp.acos, "acosh": sp.acosh, "atanh": sp.atanh}
 _REDUCTIONS = {"sum_over": SumOver, "max_over": MaxOver, "min_over": MinOver}
-_Bound = Mapping[Binder | str, sp.Symbol]
+# The variables that are bound around a node, from the outermost in.
+_Bound = tuple[tuple[Binder | str, sp.Symbol], ...]
 # The label, the number of classes and the vectors, as a multiclass loss is printed.
 _NO_INDEX = ("y", "K", "s", "p", "eta")
 _MISPLACED = {
@@ -35,6 +36,7 @@ _MISPLACED = {
     "vector_max": "max needs two or more arguments",
     "vector_min": "min needs two or more arguments",
     "one_hot": "e_y is a vector, and needs a norm or a sum around it",
+    **dict.fromkeys(("from", "to", "members"), "a sum with an index can stand only in the loss itself"),
     "among": "a run such as {1, ..., K} is read only for the classes of a multiclass loss",
     "in_space": "this is a vector, and has no class to refer to",
     "len": "a length is read only as the size of the batch, or as the number of classes of a multiclass loss",
@@ -82,8 +84,8 @@ def mirrored(partial_loss: sp.Expr, prediction: Prediction) -> sp.Expr:
 
 
 class _Evaluator:
-    def __init__(self, values: Mapping[str, sp.Expr], label: str | None, bound: _Bound | None = None) -> None:
-        self.values, self.label, self.bound = values, label, bound or {}
+    def __init__(self, values: Mapping[str, sp.Expr], label: str | None, bound: _Bound = ()) -> None:
+        self.values, self.label, self.bound = values, label, bound
         self.kinks: set[sp.Expr] = set()
         self.risky: list[sp.Expr] = []
         self.cases: list[tuple[Row, ...]] = []
@@ -141,12 +143,13 @@ class _Evaluator:
         self, binder: Binder | str, make: Callable[[str], sp.Symbol], spare: str, reserved: tuple[str, ...] = ()
     ) -> Iterator[sp.Symbol]:
         """A bound variable keeps its letter unless a name in scope has it."""
-        in_scope = {each.name for value in (*self.values.values(), *self.bound.values()) for each in value.free_symbols}
+        in_scope = {each.name for value in self.values.values() for each in value.free_symbols}
+        in_scope |= {*reserved, *(symbol.name for _, symbol in self.bound)}
         letters = chain([str(binder)], spare, (f"{spare[0]}{number}" for number in count(3)))
-        outer = self.bound
-        self.bound = {**outer, binder: make(next(each for each in letters if each not in {*in_scope, *reserved}))}
-        yield self.bound[binder]
-        self.bound = outer
+        symbol = make(next(each for each in letters if each not in in_scope))
+        self.bound += ((binder, symbol),)
+        yield symbol
+        self.bound = self.bound[:-1]
 
     def _number(self, node: Node) -> sp.Expr:
         return node.value
@@ -155,7 +158,7 @@ class _Evaluator:
         return self.values[node.value]
 
     def _index(self, node: Node) -> sp.Expr:
-        return self.bound[node.value]
+        return dict(self.bound)[node.value]
 
     _bound = _index
 

@@ -7,15 +7,18 @@ import sympy as sp
 from symcal.errors import InputError
 from symcal.reading import size_limits
 from symcal.reading.meaning.evaluation import condition, constant
-from symcal.reading.syntax.tree import COMPARISONS, EVERY_CLASS, ONE, OVER, TRUE, ZERO, Node, number
+from symcal.reading.syntax.tree import COMPARISONS, EVERY_CLASS, ONE, OVER, TRUE, ZERO, Binder, Node, number
 from symcal.reading.syntax.vocabulary import CLASS_COUNTS, LABELS
 from symcal.wording.plain_text import plain
 
 
-def written_out(node: Node, fixed: Mapping[str, sp.Expr]) -> Node:
-    """`fixed` are the values of the parameters. Every reduction that remains runs over classes."""
-    if node.op not in OVER or (values := _values(node, fixed)) is None:
-        return node.map(lambda part: written_out(part, fixed))
+def written_out(node: Node, fixed: Mapping[str, sp.Expr], copies: int = 1) -> Node:
+    """`fixed` are the values of the parameters. Every reduction that remains runs over classes.
+
+    `copies` counts the terms of the series around this one.
+    """
+    if node.op not in OVER or (values := _values(node, fixed, copies)) is None:
+        return node.map(lambda part: written_out(part, fixed, copies))
     operator, terms, size = node.op.removesuffix("_over"), [], 0
     tests = Node("and", *(each for each in node.args[1].args if each.op not in ("from", "to", "members")))
     for value in values:
@@ -25,7 +28,8 @@ def written_out(node: Node, fixed: Mapping[str, sp.Expr]) -> Node:
             continue
         if holds is not sp.true and operator != "sum":
             raise InputError(f"which terms this {operator} takes depends on more than {node.value}")
-        terms.append(written_out(term if holds is sp.true else Node("piecewise", term, test, ZERO, TRUE), fixed))
+        term = term if holds is sp.true else Node("piecewise", term, test, ZERO, TRUE)
+        terms.append(written_out(term, fixed, copies * len(values)))
         if (size := size + terms[-1].size) > size_limits.SIZE:
             break  # The node below says that it is too large.
     if not terms and operator != "sum":
@@ -54,11 +58,12 @@ def _is_constant(node: Node, fixed: Mapping[str, sp.Expr]) -> bool:
     return node.names <= fixed.keys() and all(part.op not in ("index", "len") for part in node.walk())
 
 
-def _values(reduction: Node, fixed: Mapping[str, sp.Expr]) -> list[Node] | None:
+def _values(reduction: Node, fixed: Mapping[str, sp.Expr], copies: int) -> list[Node] | None:
     """What the index runs through, or None if it runs over classes."""
     binder, limits = reduction.value, reduction.args[1].args
     given = {each.op: each.args for each in limits}
     if "members" in given:
+        _check_terms(binder, copies * len(given["members"]))
         return list(given["members"])
     if is_class_index(reduction):
         return None
@@ -73,9 +78,13 @@ def _values(reduction: Node, fixed: Mapping[str, sp.Expr]) -> list[Node] | None:
     first, last = (constant(each, fixed) for each in (start, end))
     if not (first.is_Integer and last.is_Integer):
         raise InputError(f"the ends of {binder} must be whole numbers, not {plain(first)} and {plain(last)}")
-    if last - first >= size_limits.TERMS:
-        raise InputError(f"{binder} runs over too many terms: the limit is {size_limits.TERMS:,}")
+    _check_terms(binder, copies * int(last - first + 1))
     return [number(each) for each in range(first, last + 1)]
+
+
+def _check_terms(binder: Binder, count: int) -> None:
+    if count > size_limits.TERMS:
+        raise InputError(f"{binder} runs over too many terms: the limit is {size_limits.TERMS:,} in all")
 
 
 def _ends(reduction: Node) -> tuple[Node | None, Node | None]:

@@ -7,7 +7,7 @@ from symcal.reading import notes
 from symcal.reading.syntax import functions
 from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token
 from symcal.reading.syntax.tokens import Token
-from symcal.reading.syntax.tree import CONDITIONS, ONE, Node
+from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, Node
 from symcal.reading.syntax.vocabulary import FUNCTIONS
 
 _INVERSES = {
@@ -19,8 +19,10 @@ _INVERSES = {
     "cosh": "acosh",
     "sigmoid": "logit",
 }
-_OVER_CLASSES = ("softmax", "log_softmax", "logsumexp")
-_TAKE_AN_AXIS = ("sum", "mean", *_OVER_CLASSES)
+_TAKE_AN_AXIS = ("sum", "mean", "softmax", "log_softmax", "logsumexp")
+_CLASSES_IN_COLUMNS = re.compile(
+    r"(?:(?:dim|axis)\s*=|\.(?:gather|sum|mean|\w*softmax)\()\s*-?1\s*[,)]|\[\s*:\s*,|arange\("
+)
 _AXES = ("0", "1", "-1")
 _ROUNDING = "rounding has infinitely many pieces, and is not supported"
 _ROUNDS = re.compile(r"(?<![a-z])(?:u?int|long|bool|short)", re.IGNORECASE)
@@ -45,7 +47,7 @@ def call(context: Context, tree: Syntax) -> Node:
 
         return comprehension(context, str(function), generator)
     _check_decimal_commas(context, group)
-    arguments, keywords = _arguments(context, function, group, 1)
+    arguments, keywords, axis = _arguments(context, function, group, 1)
     if function == "number" and _ROUNDS.search(context.text(function)) and not all(map(_is_whole, arguments)):
         raise context.error(_ROUNDING, tree)
     if function.subscript == "array" and len(arguments) == 2 and context.text(items(group)[1]) in _AXES:
@@ -53,7 +55,7 @@ def call(context: Context, tree: Syntax) -> Node:
         raise context.error(cause, tree)
     if function == "log" and len(arguments) == 2 and arguments[1].names - {"e", *context.known}:
         raise context.error("ambiguous: the base of this logarithm comes first or second; write log(x)/log(base)", tree)
-    return applied(context, tree, arguments, keywords)
+    return _along(context, applied(context, tree, arguments, keywords), axis, tree)
 
 
 def scripts(context: Context, tree: Syntax) -> tuple[Syntax, Syntax]:
@@ -88,13 +90,12 @@ def applied(context: Context, tree: Syntax, arguments: list[Node], keywords: dic
             raise context.error(f"ambiguous: the inverse of {function}, or its reciprocal", above)
         function, above = _INVERSES[function], None
     result = checked(context, function, arguments, tree, keywords)
-    result = over_examples(result, first_token(tree))
+    result = over_examples(result) if first_token(tree).subscript == "examples" else result
     return result if above is None else result ** context.lower(above)
 
 
-def over_examples(result: Node, function: Token) -> Node:
-    """An expectation is a mean that cannot run over the classes."""
-    return Node("mean", *result.args, value="?") if function.subscript == "examples" else result
+def over_examples(reduction: Node) -> Node:
+    return Node(reduction.op, *reduction.args, value=OVER_EXAMPLES)
 
 
 def checked(
@@ -118,15 +119,14 @@ def method(context: Context, array: Node, name: Token, group: Syntax) -> Node:
     if name in ("size", "numel"):
         return Node("len", array, value="classes" if context.text(group) in ("(1)", "(-1)") else None)
     function = FUNCTIONS.get(name.rstrip("_"), str(name))
-    arguments, keywords = _arguments(context, function, group, 0)
+    arguments, keywords, axis = _arguments(context, function, group, 0)
     if name == "gather" and len(arguments) == 2 and arguments[1].is_label:
-        _note_axis(context, "gather", context.text(items(group)[0]), group)
-        return Node("at", array, arguments[1])
+        return _along(context, Node("at", array, arguments[1]), context.text(items(group)[0]), name)
     if name in ("max", "min") and arguments:
         raise context.error(f"ambiguous: .{name}(...) takes an axis or a second array; write .{name}imum(...)", name)
     if function == "where":
         return checked(context, function, [*arguments[:1], array, *arguments[1:]], name, keywords)
-    return checked(context, function, [array, *arguments], name, keywords)
+    return _along(context, checked(context, function, [array, *arguments], name, keywords), axis, name)
 
 
 def _is_whole(node: Node) -> bool:
@@ -138,32 +138,30 @@ def _check_one_shape(context: Context, array: str, group: Syntax) -> None:
         raise context.error(f"{array} has two shapes, which pairs the examples: this is not a per-example loss", group)
 
 
-def _arguments(context: Context, function: str, group: Syntax, axis_at: int) -> tuple[list[Node], dict[str, Node]]:
-    """The arguments that bear on the value. An axis may stand at `axis_at` with no keyword."""
-    arguments, keywords = [], {}
+def _arguments(context: Context, function: str, group: Syntax, axis_at: int) -> tuple[list[Node], dict[str, Node], str]:
+    """Those that bear on the value, and the axis, which may stand at `axis_at` with no keyword."""
+    arguments, keywords, axis = [], {}, ""
     for place, item in enumerate(items(group)):
-        if kind(item) != "keyword":
-            if function in _TAKE_AN_AXIS and place == axis_at and context.text(item) in _AXES:
-                _note_axis(context, function, context.text(item), item)
-            else:
-                arguments.append(context.lower(item))
-            continue
-        key, value = item.children
-        if key in ("dim", "axis"):
-            _note_axis(context, function, context.text(value), item)
+        key, value = item.children if kind(item) == "keyword" else (None, item)
+        is_axis = key is None and function in _TAKE_AN_AXIS and place == axis_at and context.text(item) in _AXES
+        if is_axis or key in ("dim", "axis"):
+            axis = context.text(value)
+        elif key is None:
+            arguments.append(context.lower(item))
         elif key == "dtype" and _ROUNDS.search(context.text(value)):
             raise context.error(_ROUNDING, item)
         elif key not in functions.LAYOUT_KEYWORDS:
             keywords[str(key)] = context.lower(value)
-    return arguments, keywords
+    return arguments, keywords, axis
 
 
-def _note_axis(context: Context, function: str, axis: str, place: Syntax) -> None:
-    """The classes lie along one axis. A sum along the other runs over the examples, which is judged later."""
-    if axis in ("1", "-1") or (axis == "0" and function not in ("sum", "mean")):
-        context.axes.add(axis)
-    if {"0"} < context.axes:
+def _along(context: Context, result: Node, axis: str, place: Syntax) -> Node:
+    """Once the text shows that the classes lie along axis 1, axis 0 is that of the examples."""
+    if axis != "0" or not _CLASSES_IN_COLUMNS.search(context.source.text):
+        return result
+    if result.op not in ("sum", "mean"):
         raise context.error("the classes lie along two different axes, so the examples are coupled", place)
+    return over_examples(result)
 
 
 def _check_decimal_commas(context: Context, group: Syntax) -> None:

@@ -9,7 +9,7 @@ from symcal.reading.syntax.tree import CONDITIONS, Node, name, number
 
 
 @dataclass(frozen=True)
-class Equation:
+class ParsedClause:
     """A clause with no head has no `name`. `side` is "pos" or "neg" if the head marks a partial loss."""
 
     name: str | None
@@ -23,11 +23,11 @@ class Equation:
         return self.arguments is None and self.body.names <= {"e", "pi"}
 
 
-def with_entries(equations: list[Equation], functions: Collection[str], named: Collection[str]) -> list[Equation]:
+def with_entries(parsed: list[ParsedClause], functions: Collection[str], named: Collection[str]) -> list[ParsedClause]:
     """Where p is defined or is an argument, `p[1]` is an entry of it, and not a name of its own."""
-    defined = {each.name for each in equations if each.arguments is None and not each.is_value}
+    defined = {each.name for each in parsed if each.arguments is None and not each.is_value}
     result = []
-    for each in equations:
+    for each in parsed:
         vectors = {*defined, *(each.arguments or () if each.name in functions else ())} - {each.name}
         parts = {key: key.rpartition("_") for key in each.body.names if key not in named}
         entries = {
@@ -39,25 +39,25 @@ def with_entries(equations: list[Equation], functions: Collection[str], named: C
     return result
 
 
-def find_main(equations: list[Equation], source: Source) -> tuple[list[Equation], list[Equation]]:
+def find_main(parsed: list[ParsedClause], source: Source) -> tuple[list[ParsedClause], list[ParsedClause]]:
     """The loss is the one clause that no other uses, or the two that are its partial losses."""
 
-    def is_used(equation: Equation) -> bool:
-        others = (node for other in equations if other is not equation for node in other.body.walk())
-        return any(node.op in ("name", "apply") and node.value == equation.name for node in others)
+    def is_used(clause: ParsedClause) -> bool:
+        others = (node for other in parsed if other is not clause for node in other.body.walk())
+        return any(node.op in ("name", "apply") and node.value == clause.name for node in others)
 
-    unused = [each for each in equations if each.name is None or not is_used(each)]
+    unused = [each for each in parsed if each.name is None or not is_used(each)]
     main = [each for each in unused if each.name is not None or each.body.op not in CONDITIONS]
     main = [each for each in main if each.name is None or each.side or not each.is_value] or unused[:1]
     if not main:
-        raise source.error("each of these definitions uses another, so none of them is the loss", equations[0].start)
+        raise source.error("each of these definitions uses another, so none of them is the loss", parsed[0].start)
     if len(main) > 1 and sorted(str(each.side) for each in main) != ["neg", "pos"]:
         cause = "more than one formula: give one loss, or its two partial losses as pos(t) = ...; neg(t) = ..."
         raise source.error(cause, main[1].start)
-    return sorted(main, key=lambda each: each.side == "neg"), [each for each in equations if each not in main]
+    return sorted(main, key=lambda each: each.side == "neg"), [each for each in parsed if each not in main]
 
 
-def unfold(node: Node, definitions: Mapping[str, Equation], open_names: tuple[str, ...] = ()) -> Node:
+def unfold(node: Node, definitions: Mapping[str, ParsedClause], open_names: tuple[str, ...] = ()) -> Node:
     if not definitions:
         return node
     if node.op not in ("name", "apply") or node.value not in definitions:

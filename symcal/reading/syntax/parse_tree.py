@@ -24,7 +24,6 @@ class Context:
     has_label_entry: bool = False
     indices: Mapping[str, Binder] = field(default_factory=dict)
     example_indices: dict[str, str] = field(default_factory=dict)
-    axes: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     def lower(self, tree: Syntax) -> Node:

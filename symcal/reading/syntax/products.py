@@ -126,7 +126,7 @@ def _operator(context: Context, row: list[Syntax], index: int) -> tuple[Node, in
             if scripts[1] is not None and context.lower(scripts[1]).op != "name":
                 raise context.error("this upper end needs an index below, such as k = 1", scripts[1])
             whole = calls.checked(context, str(operator), [product(context, rest)], head)
-            return calls.over_examples(whole, operator), len(row)
+            return calls.over_examples(whole) if operator.subscript == "examples" else whole, len(row)
         from symcal.reading.syntax.sums import big_operator
 
         return big_operator(context, str(operator), scripts, rest, lambda: product(context, rest)), len(row)

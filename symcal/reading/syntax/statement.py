@@ -10,7 +10,7 @@ from symcal.errors import InputError
 from symcal.reading import notes, size_limits
 from symcal.reading.syntax.brackets import pair_brackets
 from symcal.reading.syntax.clauses import Clause, split_clauses
-from symcal.reading.syntax.definitions import Equation, find_main, unfold, with_entries
+from symcal.reading.syntax.definitions import ParsedClause, find_main, unfold, with_entries
 from symcal.reading.syntax.grammar import parse
 from symcal.reading.syntax.lowering import RULES
 from symcal.reading.syntax.names import classify_words
@@ -18,7 +18,7 @@ from symcal.reading.syntax.parse_tree import Context
 from symcal.reading.syntax.pastes import check_brackets, check_e, check_exponents
 from symcal.reading.syntax.scanner import Scanner
 from symcal.reading.syntax.tokens import Source, Token, at, full_name, in_ascii, matching, top_level
-from symcal.reading.syntax.tree import CONDITIONS, Node, number
+from symcal.reading.syntax.tree import CONDITIONS, ONE, Node, name, number
 from symcal.reading.syntax.vocabulary import LABELS
 
 _SIDES = {
@@ -99,11 +99,11 @@ def read_statement(
         if clause.name is not None and clause.arguments is None and clause.body[0] != "+/-"
     }
     context = Context(RULES, source, {*known, *stated}, functions, has_label_entry=any(map(_is_label_entry, tokens)))
-    equations = _share_ranges([_equation(clause, context, clause is clauses[0]) for clause in clauses])
-    ranged = {key for each in equations if each.name is None and each.body.op in CONDITIONS for key in each.body.names}
-    main, others = find_main(with_entries(equations, functions, {*known, *stated, *ranged}), source)
+    parsed = _share_ranges([_parsed(clause, context, clause is clauses[0]) for clause in clauses])
+    ranged = {key for each in parsed if each.name is None and each.body.op in CONDITIONS for key in each.body.names}
+    main, others = find_main(with_entries(parsed, functions, {*known, *stated, *ranged}), source)
     conditions = [each.body for each in others if each.name is None]
-    definitions: dict[str, Equation] = {}
+    definitions: dict[str, ParsedClause] = {}
     for each in others:
         if each.name in definitions:
             raise source.error(f"{each.name} is defined twice", each.start)
@@ -127,8 +127,12 @@ def read_statement(
         check_e(tokens, source)
     formulas = [formula.replace(constants) for formula in formulas]
     names = frozenset().union(*(formula.names for formula in formulas))
-    for key in sorted(values.keys() - {"K", *(key for each in equations for key in each.body.names)}):
+    for key in sorted(values.keys() - {"K", *(key for each in parsed for key in each.body.names)}):
         raise source.error(f"a value is given for {key}, but the formula has no {key}", definitions[key].start)
+    if len(main) > 1:
+        # The head L(0, t) says how the negative label is coded.
+        codes = {int(mark) for clause in clauses for mark in clause.marks if mark in ("0", "-1")}
+        conditions += [Node("one_of", name(key), number(code), ONE) for key in names & LABELS for code in codes]
     by = derivative and (derivative[1] or derivative[2])
     if by and names and by not in names:
         raise InputError(f"this is a derivative by {by}, but the formula has no {by}")
@@ -175,7 +179,7 @@ def _subjects(condition: Node) -> frozenset[str]:
     return condition.names - _CONSTANTS.keys() or condition.names
 
 
-def _equation(clause: Clause, context: Context, is_first: bool) -> Equation:
+def _parsed(clause: Clause, context: Context, is_first: bool) -> ParsedClause:
     source = context.source
     context.example_indices.clear()
     body = context.lower(parse(clause.body, source))
@@ -189,11 +193,11 @@ def _equation(clause: Clause, context: Context, is_first: bool) -> Equation:
             "only a name, as in L(t) =, may stand to the left of =; give one formula for the loss", equals.start
         )
     if clause.name is None:
-        return Equation(None, None, None, body, start)
+        return ParsedClause(None, None, None, body, start)
     if body.op == "plus_minus":
         from symcal.reading.syntax.conditions import membership
 
-        return Equation(None, None, None, membership(context, context.lower(clause.name), body, clause.name), start)
+        return ParsedClause(None, None, None, membership(context, context.lower(clause.name), body, clause.name), start)
     side = next((_SIDES[mark] for mark in reversed(clause.marks) if mark in _SIDES), None)
     arguments: list[str] = []
     for tokens in clause.arguments or ():
@@ -204,7 +208,7 @@ def _equation(clause: Clause, context: Context, is_first: bool) -> Equation:
         else:
             raise source.error("the arguments to the left of = must be names", tokens[0].start)
     key = context.lower(clause.name).value if clause.arguments is None else None
-    return Equation(
+    return ParsedClause(
         key or full_name(clause.name), None if clause.arguments is None else tuple(arguments), side, body, start
     )
 
@@ -220,9 +224,9 @@ def _last_of_equals(chain: Node, context: Context, equals: Token) -> Node:
     return links[-1].args[1]
 
 
-def _share_ranges(equations: list[Equation]) -> list[Equation]:
+def _share_ranges(parsed: list[ParsedClause]) -> list[ParsedClause]:
     """In `a, b > 0` the range is that of both names."""
-    result = list(equations)
+    result = list(parsed)
     for position in range(len(result) - 2, 0, -1):
         each, after = result[position], result[position + 1]
         if (
@@ -232,5 +236,5 @@ def _share_ranges(equations: list[Equation]) -> list[Equation]:
             and len(_subjects(after.body)) == 1
         ):
             shared = after.body.replace(dict.fromkeys(_subjects(after.body), each.body))
-            result[position] = Equation(None, None, None, shared, each.start)
+            result[position] = ParsedClause(None, None, None, shared, each.start)
     return result

@@ -12,6 +12,8 @@ from symcal.reading.syntax.vocabulary import LABELS
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 CONDITIONS = frozenset({*COMPARISONS, "and", "or", "not", "true", "one_of", "among", "in_space"})
+# The value of a "sum" or a "mean" that is known not to run over the classes.
+OVER_EXAMPLES = "the examples"
 OVER = ("sum_over", "max_over", "min_over")
 
 

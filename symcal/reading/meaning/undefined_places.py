@@ -14,7 +14,7 @@ from symcal.symbolic.unevaluated import Row, piecewise
 from symcal.wording.plain_text import plain, plain_set
 
 
-class Search:
+class DomainSearch:
     def __init__(
         self, loss: Loss, parts: list[sp.Expr], cases: Sequence[Sequence[Row]], name: str, prefix: str
     ) -> None:
