@@ -21,7 +21,7 @@ from symcal.multiclass.properness import by_theorem
 from symcal.multiclass.reductions.offsets import offset_softmax
 from symcal.multiclass.reductions.to_binary import one_versus_rest_optimum, two_class_optimum
 from symcal.multiclass.reductions.weights import logit_optimum, tilted
-from symcal.multiclass.rules import Attempts
+from symcal.multiclass.rules import first_or_undecided
 from symcal.multiclass.theorems.fenchel_young import fenchel_young_optimum
 from symcal.multiclass.theorems.max_margin import best_lead
 from symcal.reals import sign_of
@@ -136,11 +136,8 @@ _RULES = (
 
 
 def optimum(problem: Problem, eta: Vector) -> Optimum:
-    attempts = Attempts()
-    best: Optimum | None = attempts.first(_RULES, problem, eta)
-    if best is None:
-        raise Undecided(attempts.reason("no lower bound on the risk was proved that meets the best prediction found"))
-    return best
+    failure = "no lower bound on the risk was proved that meets the best prediction found"
+    return first_or_undecided(failure, _RULES, problem, eta)
 
 
 def as_number(best: Optimum) -> sp.Expr:

@@ -10,7 +10,7 @@ from symcal.multiclass.forms.expansion import entries, same
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.properness import by_theorem
 from symcal.multiclass.reductions.to_binary import one_versus_rest_share
-from symcal.multiclass.rules import Attempts
+from symcal.multiclass.rules import first_if_any
 from symcal.multiclass.theorems.cross_entropy import log_weight
 from symcal.multiclass.theorems.fenchel_young import recognised
 from symcal.reals import sign_of
@@ -140,12 +140,12 @@ _SOURCES = {
 
 
 def bayes_formula(problem: Problem) -> sp.Expr | None:
-    return Attempts().first(_SOURCES.values(), problem)
+    return first_if_any(_SOURCES.values(), problem)
 
 
 def bayes_source(problem: Problem) -> tuple[str, ...]:
     """The names of the arguments by which `bayes_formula` was found."""
-    name = next((name for name, rule in _SOURCES.items() if Attempts().first((rule,), problem) is not None), None)
+    name = next((name for name, rule in _SOURCES.items() if first_if_any((rule,), problem) is not None), None)
     if name == "softmax" and problem.softmax:
         return (name, *bayes_source(problem.softmax[1]))
     return () if name is None else (name,)
@@ -181,7 +181,7 @@ def _bregman(problem: Problem) -> sp.Expr | None:
 
 def regret_formula(problem: Problem) -> sp.Expr | None:
     """For a proper rule and for cross-entropy, where the regret is a Bregman divergence."""
-    return Attempts().first((_bregman,), problem)
+    return first_if_any((_bregman,), problem)
 
 
 def for_all_values(loss: VectorLoss, classes: int | None, find: Callable[[Problem], sp.Expr | None]) -> sp.Expr | None:

@@ -2,30 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import sympy as sp
 
 from symcal.convex.affine import Chart, chart
 from symcal.convex.curvature import Space
-from symcal.convex.optimum import Optimum as Optimum
-from symcal.convex.optimum import exactly as exactly
-from symcal.errors import Undecided
+from symcal.errors import NotApplicable, Undecided
+from symcal.model.target import CLASSIFICATION, Target
 from symcal.model.vector_loss import Entry, K, VectorLoss
-from symcal.model.verdict import Verdict
 from symcal.multiclass.forms import recognition
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, domain_of, expand
 from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.multiclass.forms.symmetric_form import form_of_formula, form_of_table, formula_of_form
 from symcal.multiclass.procedures.piecewise_linear import Polyhedral, polyhedral
-from symcal.proof.steps import step
+from symcal.reals import NotReal
+from symcal.runtime.memo import lazy, recall
 from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t
+from symcal.wording.multiclass import NO_TABLE
 
 Result = TypeVar("Result")
-
-NO_TABLE = "the loss cannot be written out for every K at once"
 
 
 def _plain_powers(loss: VectorLoss) -> sp.Expr:
@@ -51,58 +48,71 @@ class Problem:
     `size` is what K stands for in the formula.
     """
 
-    def __init__(self, loss: VectorLoss, classes: int | None, size: sp.Expr = K) -> None:
+    def __init__(
+        self, loss: VectorLoss, classes: int | None, size: sp.Expr = K, target: Target = CLASSIFICATION
+    ) -> None:
         self.size = size if classes is None else sp.Integer(classes)
         self.loss = replace(loss, formula=substituted(_plain_powers(loss), {K: self.size}))
-        self.classes = classes
+        self.classes, self.target = classes, target
         self.domain = domain_of(loss)
         self._known: dict[Callable[[Problem], Any], Any] = {}
 
     def once(self, find: "Callable[[Problem], Result]") -> Result:
         """Structure that several findings share, and that is found by a module above this one."""
-        if find not in self._known:
-            self._known[find] = find(self)
-        result: Result = self._known[find]
-        return result
+        return recall(self._known, find, lambda: find(self), failures=(Undecided, NotReal))
+
+    def with_loss(self, **changes: Any) -> "Problem":
+        return Problem(replace(self.loss, **changes), self.classes, self.size, self.target)
 
     @property
-    def count(self) -> int:
-        """The length of a witness."""
+    def labels(self) -> int:
+        """The length of eta. Where K is free, a witness is for three classes."""
         return self.classes or 3
+
+    count = labels
+
+    @property
+    def outputs(self) -> int:
+        """The length of a prediction."""
+        return self.target.decoder.outputs(self.labels)
+
+    @property
+    def actions(self) -> int:
+        return self.target.costs.actions(self.labels)
 
     @property
     def concrete(self) -> bool:
         """Whether K and all parameters are numbers, so that there is something to compute with."""
         return self.classes is not None and not self.loss.parameters
 
-    @cached_property
+    @lazy
     def table(self) -> ExpandedLoss:
         if self.classes is None:
-            raise Undecided(NO_TABLE)
+            raise NotApplicable(NO_TABLE)
         return expand(self.loss, self.classes)
 
-    @cached_property
+    @lazy
     def form(self) -> sp.Expr | None:
         form = form_of_formula(self.loss.formula)
         return form_of_table(self.table) if form is None and self.classes is not None else form
 
-    @cached_property
+    @lazy
     def separable(self) -> recognition.Separable | None:
         return None if self.form is None else recognition.separable(self.form, self.size, self.domain)
 
-    @cached_property
+    @lazy
     def pairwise(self) -> recognition.Pairwise | None:
         return None if self.form is None or self.domain == "simplex" else recognition.pairwise(self.form)
 
-    @cached_property
+    @lazy
     def max_margin(self) -> Shape | None:
         return None if self.form is None or self.domain == "simplex" else recognition.max_margin(self.form)
 
-    @cached_property
+    @lazy
     def power_norm(self) -> recognition.PowerNorm | None:
         return None if self.form is None or self.domain != "simplex" else recognition.power_norm(self.form, self.size)
 
-    @cached_property
+    @lazy
     def softmax(self) -> "tuple[recognition.ThroughSoftmax, Problem] | None":
         """The same loss as one of p = softmax(s), if it is then continuous up to the edge of the simplex."""
         if self.form is None or self.domain == "simplex":
@@ -112,35 +122,34 @@ class Problem:
             return None
         if found.penalty != 0 and not Shape(found.penalty, t, -sp.oo, sp.oo).bounded_below:
             return None
-        loss = replace(self.loss, prediction="probability", sum_to_zero=False, formula=formula_of_form(found.form))
-        inner = Problem(loss, self.classes, self.size)
+        inner = self.with_loss(prediction="probability", sum_to_zero=False, formula=formula_of_form(found.form))
         return (found, inner) if inner.power_norm or (inner.separable and inner.separable.regular) else None
 
-    @cached_property
+    @lazy
     def logits(self) -> recognition.Logits | None:
         """Cross-entropy with weights or offsets that differ between classes."""
         return recognition.logits(self.table) if self.domain != "simplex" and self.form is None else None
 
-    @cached_property
+    @lazy
     def weighted(self) -> "tuple[recognition.Weighted, Problem] | None":
         found = recognition.weighted(self.table) if self.form is None else None
         if found is None or self.table.symmetric:
             return None
-        return found, Problem(replace(self.loss, formula=found.base.as_formula()), self.classes)
+        return found, self.with_loss(formula=found.base.as_formula())
 
-    @cached_property
+    @lazy
     def polyhedral(self) -> Polyhedral | None:
         return polyhedral(self.table)
 
-    @cached_property
+    @lazy
     def space(self) -> Space:
         return Space(self.table.variables, self.domain)
 
-    @cached_property
+    @lazy
     def chart(self) -> Chart:
         return chart(self.table.losses, self.table.variables, self.domain)
 
-    @cached_property
+    @lazy
     def convex(self) -> bool:
         """Whether the loss of every label is shown to be convex."""
         losses = self.table.losses[:1] if self.symmetric else self.table.losses
@@ -166,28 +175,6 @@ class Problem:
             return scores
         mean = sp.Add(*scores) / len(scores)
         return tuple(score - mean for score in scores)
-
-
-def witness(eta: Vector, wrong: int | None, prediction: Vector | None = None, **more: Any) -> dict[str, Any]:
-    """`wrong` is the place of a class that is on top and is not a likeliest one. Users count classes from 1."""
-    found = {
-        "eta": tuple(eta),
-        "prediction": prediction,
-        "wrong_class": None if wrong is None else sp.Integer(wrong + 1),
-    }
-    return {key: value for key, value in (found | more).items() if value is not None}
-
-
-def unbounded(eta: Vector, *, direction: Vector | None = None, prediction: Vector | None = None) -> Verdict:
-    reason = f"the loss is not bounded below: at eta = {shown(eta)} the Bayes risk is -oo"
-    proof = step("unbounded", eta=eta, direction=direction, prediction=prediction)
-    return Verdict(False, reason, witness(eta, None, prediction, direction=direction), (proof,))
-
-
-def shown(vector: Vector) -> str:
-    """A vector for a sentence."""
-    parts = [str(entry) for entry in vector]
-    return "(" + ", ".join(parts if len(parts) <= 7 else [*parts[:4], "...", parts[-1]]) + ")"
 
 
 def padded(head: Vector, count: int, filler: sp.Expr = sp.S.Zero) -> Vector:

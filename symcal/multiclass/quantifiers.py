@@ -1,6 +1,7 @@
-"""Verdicts for every number of classes, and for every value of a free parameter."""
+"""A claim for every number of classes, and for every value of a free parameter."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -8,32 +9,38 @@ import sympy as sp
 from symcal.errors import OutOfTime, Undecided
 from symcal.model.loss import Parameter
 from symcal.model.vector_loss import K, VectorLoss, with_values
-from symcal.model.verdict import Verdict
-from symcal.multiclass.merged_cases import covers, grouped
+from symcal.multiclass.merged_cases import grouped, merged
 from symcal.multiclass.problem import Problem
-from symcal.proof.steps import Step, step
+from symcal.proof.cases import Assuming, Box, ByCases, Within, fixing, over_one
+from symcal.proof.multiclass import Answer
+from symcal.proof.multiclass_properness import BetterReport, EqualReport, Padding
+from symcal.proof.multiclass_reductions import FewestFailing
+from symcal.proof.rules import Conclusion, NotDecided
 from symcal.reals import Case, union_of
-from symcal.reals.case_split import split_range, split_ranges
+from symcal.reals.case_split import merged_boxes, split_range, split_ranges
 from symcal.runtime.deadline import time_share
+from symcal.wording.multiclass import TWO_ROLES_OF_K
 
-Claim = Callable[[Problem], Verdict]
+Claim = Callable[[Problem], Conclusion]
+Cases = list[tuple[sp.Set, Conclusion]]
 
 # Where no theorem covers every K, these are decided one by one.
 SMALL_CLASSES = (3, 4, 5)
 _SIZE = Parameter(sp.Symbol("K", real=True), sp.Interval(3, sp.oo))
+_ANSWERS = (True, False, None)
 
 
-def _attempt(claim: Claim, problem: Problem) -> Verdict:
+def _attempt(claim: Claim, problem: Problem) -> Conclusion:
     """One case that runs out of time does not lose the others."""
     try:
         with time_share():
             return claim(problem)
     except OutOfTime as error:
-        return Verdict(None, str(error))
+        return NotDecided(error.args[0])
 
 
-def _case(symbol: sp.Symbol, values: sp.Set, verdict: Verdict) -> Step:
-    return step("case", symbol=symbol, values=values, holds=verdict.holds, reason=verdict.reason, steps=verdict.steps)
+def _result(case: Case[Conclusion]) -> Conclusion:
+    return NotDecided(case.reason or "") if case.result is None else case.result
 
 
 def _integers(values: sp.Set) -> sp.Set:
@@ -58,145 +65,95 @@ def _joined(parts: Sequence[sp.Set]) -> sp.Set:
     return sp.Union(*(_from_to(*run) for run in runs))
 
 
-def _spoken(symbol: sp.Symbol, values: sp.Set) -> str:
-    if isinstance(values, sp.Union):
-        return " or ".join(_spoken(symbol, part) for part in values.args)
-    if isinstance(values, sp.FiniteSet):
-        return f"{symbol} = {', '.join(map(str, values))}"
-    low, high = (" < " if getattr(values, side, False) else " <= " for side in ("left_open", "right_open"))
-    if values.sup == sp.oo:
-        return f"every {symbol}" if values.inf == -sp.oo else f"{symbol}{low.replace('<', '>')}{values.inf}"
-    return f"{symbol}{high}{values.sup}" if values.inf == -sp.oo else f"{values.inf}{low}{symbol}{high}{values.sup}"
+def _last(symbol: sp.Symbol, cases: Cases) -> Assuming:
+    """The case that the reason quotes, if none is refuted."""
+    values, found = cases[-1]
+    return Assuming((Within(symbol, values),), found)
 
 
-def _summary(symbol: sp.Symbol, cases: Sequence[tuple[sp.Set, Verdict]], sets: dict[bool | None, sp.Set]) -> Verdict:
-    """True if all cases are proved, and False if any is refuted."""
-    holds = False if sets[False] else None if sets[None] else True
-    deciding = [verdict for _, verdict in cases if verdict.holds is holds]
-    words = {True: "proved", False: "refuted", None: "undecided"}
-    ranges = ", ".join(f"{words[answer]} for {_spoken(symbol, values)}" for answer, values in sets.items() if values)
-    steps = tuple(_case(symbol, values, verdict) for values, verdict in cases)
-    return Verdict(holds, f"{ranges}: {deciding[-1 if holds else 0].reason}", None, steps, sets[True], sets[False])
+def _by_fewest_failing(found: Conclusion) -> Cases:
+    if not (isinstance(found, Answer) and isinstance(split := found.argument, FewestFailing)):
+        return [(sp.Range(3, sp.oo), found)]
+    parts = (sp.Range(3, split.above.classes), split.below), (sp.Range(split.above.classes, sp.oo), split.above)
+    return [(values, replace(found, classes=values, argument=argument)) for values, argument in parts]
 
 
-def _for_three_or_more(loss: VectorLoss, claim: Claim) -> list[tuple[sp.Set, Verdict]]:
-    problem = Problem(loss, None)
+def _for_three_or_more(problem: Problem, loss: VectorLoss, claim: Claim) -> Cases:
     if not (loss.formula.has(K) and problem.form is not None):
-        found = _attempt(claim, problem)
-        if found.holds_on is None:
-            return [(sp.Range(3, sp.oo), found)]
-        below = Verdict(True, "with fewer classes than that, no two probabilities clash", steps=found.steps)
-        return [(found.holds_on, below), (found.fails_on, found)]
+        return _by_fewest_failing(_attempt(claim, problem))
     # The theorems hold for any number of classes, so the K in the formula can be treated as a real parameter.
     cases = split_range(_SIZE, lambda size: claim(Problem(loss, None, size)))
-    partial = Verdict(None, "the answer depends on K both in the formula and as the number of classes")
     found_on = [(values, _result(case)) for case in cases if (values := _integers(case.values))]
-    return [(values, found if found.holds_on is None else partial) for values, found in found_on]
+    return [(v, found if len(_by_fewest_failing(found)) == 1 else NotDecided(TWO_ROLES_OF_K)) for v, found in found_on]
 
 
-def _result(case: Case[Verdict]) -> Verdict:
-    return Verdict(None, case.reason or "") if case.result is None else case.result
-
-
-def _inherited(loss: VectorLoss, fewer: int, verdict: Verdict) -> Verdict | None:
+def _padded(problem: Problem, fewer: Conclusion, classes: sp.Set) -> Conclusion | None:
     """More classes of probability zero add the same to the cost of two reports, if the rule is separable."""
-    rule = Problem(loss, None).separable if loss.prediction == "probability" and not loss.formula.has(K) else None
-    if rule is None or verdict.holds is not False or verdict.steps[-1].rule not in ("better_report", "equal_report"):
+    if not (isinstance(fewer, Answer) and isinstance(fewer.argument, BetterReport | EqualReport) and fewer.witness):
         return None
-    if rule.own.has(K) or rule.other.has(K) or not rule.h.at_low.is_finite:
+    rule = problem.separable
+    if rule is None or problem.loss.formula.has(K) or rule.own.has(K) or rule.other.has(K):
         return None
-    reason = f"the counterexample for K = {fewer} still works when classes of probability zero are added"
-    return Verdict(False, reason, steps=(step("padding", classes=fewer),))
+    padding = Padding(fewer, int(fewer.classes.inf))
+    return replace(fewer, classes=classes, argument=padding) if rule.h.at_low.is_finite else None
 
 
-def for_every_size(loss: VectorLoss, claim: Claim) -> Verdict:
-    many = _for_three_or_more(loss, claim)
+def for_every_size(loss: VectorLoss, claim: Claim) -> ByCases:
+    general = Problem(loss, None)
+    many = _for_three_or_more(general, loss, claim)
     cases = [(sp.FiniteSet(2), _attempt(claim, Problem(loss, 2))), *many]
-    if all(verdict.holds is None for _, verdict in many):
+    if all(found.holds is None for _, found in many):
         cases[1:] = [(sp.FiniteSet(size), _attempt(claim, Problem(loss, size))) for size in SMALL_CLASSES]
-        beyond = _inherited(loss, SMALL_CLASSES[-1], cases[-1][1])
-        cases.append((sp.Range(SMALL_CLASSES[-1] + 1, sp.oo), many[-1][1] if beyond is None else beyond))
-    merged = cases[-1:]
-    for values, verdict in reversed(cases[:-1]):
-        later, general = merged[0]
-        if covers(general, verdict, {_SIZE.symbol: values.inf} if values.inf == values.sup else {}):
-            merged[0] = _joined([values, later]), general
-        else:
-            merged.insert(0, (values, verdict))
-    sets = {
-        holds: _joined([values for values, found in merged if found.holds is holds]) for holds in (True, False, None)
-    }
-    summary = _summary(K, merged, sets)
-    if summary.holds is not False:
-        return summary
-    size = int(sets[False].inf)
-    found = next((verdict for values, verdict in cases if values == sp.FiniteSet(size)), None)
-    found = _attempt(claim, Problem(loss, size)) if found is None or not found.witness else found
-    reason = f"{summary.reason.partition(': ')[0]}: for K = {size}, {found.reason}"
-    return replace(summary, reason=reason, witness=(found.witness or {}) | {"classes": sp.Integer(size)})
+        beyond = sp.Range(SMALL_CLASSES[-1] + 1, sp.oo)
+        cases.append((beyond, _padded(general, cases[-1][1], beyond) or many[-1][1]))
+    runs = cases[-1:]
+    for values, found in reversed(cases[:-1]):
+        both = merged(runs[0][1], found, {_SIZE.symbol: values.inf} if values.inf == values.sup else {})
+        runs[:1] = [(values, found), runs[0]] if both is None else [(_joined([values, runs[0][0]]), both)]
+    unions = {holds: _joined([values for values, found in runs if found.holds is holds]) for holds in _ANSWERS}
+    if not unions[False]:
+        return over_one(K, runs, unions, _last(K, runs))
+    size = unions[False].inf
+    member = next((found for values, found in cases if values == sp.FiniteSet(size)), None)
+    if not (isinstance(member, Answer) and member.classes == sp.FiniteSet(size) and member.witness):
+        member = _attempt(claim, Problem(loss, int(size)))
+    return over_one(K, runs, unions, fixing({K: size}, member) if member.holds is False else None)
 
 
-def for_every_value(loss: VectorLoss, decide: Callable[[VectorLoss], Verdict], *, regions: bool) -> Verdict:
-    """`regions` asks for the sets on which the claim holds and fails, which only one free parameter has."""
+def _refuted_member(
+    loss: VectorLoss, decide: Callable[[VectorLoss], Conclusion], cases: Sequence[Case[Conclusion]]
+) -> Assuming | None:
+    """From a whole stretch if there is one, since a single value says less."""
+    for case in sorted(cases, key=lambda case: all(part.is_point for part in case.box.values())):
+        values = {symbol: stretch.sample for symbol, stretch in case.box.items()}
+        with suppress(Undecided), time_share():
+            if (member := decide(with_values(loss, values))).holds is False:
+                return fixing(values, member)
+    return None
+
+
+def for_every_value(loss: VectorLoss, decide: Callable[[VectorLoss], Conclusion]) -> ByCases:
     cases = split_ranges(loss.parameters, lambda values: decide(with_values(loss, values)))
-    results = [_result(case) for case in cases]
+    answered = {holds: [case for case in cases if _result(case).holds is holds] for holds in _ANSWERS}
+    member = _refuted_member(loss, decide, answered[False])
     if len(loss.parameters) == 1:
-        sets = {
-            holds: union_of([case for case, found in zip(cases, results, strict=True) if found.holds is holds])
-            for holds in (True, False, None)
-        }
         symbol = loss.parameters[0].symbol
-        by_value = [(case.values, found) for case, found in zip(cases, results, strict=True)]
-        summary = _summary(symbol, grouped(symbol, by_value), sets)
-        summary = summary if regions else replace(summary, holds_on=None, fails_on=None)
-    else:
-        summary = _over_boxes(loss, cases, results)
-    if summary.holds is not False:
-        return summary
-    for case, found in sorted(
-        zip(cases, results, strict=True), key=lambda pair: not any(not part.is_point for part in pair[0].box.values())
-    ):
-        if found.holds is False:
-            values = {symbol: stretch.sample for symbol, stretch in case.box.items()}
-            try:
-                with time_share():
-                    member = decide(with_values(loss, values))
-            except Undecided:
-                continue
-            if member.holds is False:
-                named = {symbol.name: value for symbol, value in values.items()}
-                sample = step("sample", values=tuple(values.items()), reason=member.reason, steps=member.steps)
-                at = ", ".join(f"{name} = {value}" for name, value in named.items())
-                ranges = summary.reason.partition(": ")[0] if len(values) == 1 else "refuted for some values"
-                witness = (member.witness or {}) | {"parameters": named}
-                reason = f"{ranges}: for {at}, {member.reason}"
-                return replace(summary, reason=reason, witness=witness, steps=(*summary.steps, sample))
-    return summary
+        groups = grouped(symbol, [(case.values, _result(case)) for case in cases])
+        unions = {holds: union_of(found) for holds, found in answered.items()}
+        return over_one(symbol, groups, unions, member if answered[False] else _last(symbol, groups))
+    parts = tuple(Assuming(_box({s: part.values for s, part in case.box.items()}), _result(case)) for case in cases)
+    proved, refuted, undecided = (tuple(map(_box, merged_boxes(found))) for found in answered.values())
+    return ByCases(parts, proved, refuted, undecided, member if answered[False] else parts[-1])
 
 
-def _over_boxes(loss: VectorLoss, cases: Sequence[Case[Verdict]], results: Sequence[Verdict]) -> Verdict:
-    answers = [found.holds for found in results]
-    holds = False if False in answers else None if None in answers else True
-    reason = results[answers.index(holds)].reason
-    if holds is None:
-        reason += f"; fix all but one of {', '.join(parameter.symbol.name for parameter in loss.parameters)}"
-    steps = tuple(
-        step(
-            "box",
-            ranges=tuple((symbol, part.values) for symbol, part in case.box.items()),
-            holds=found.holds,
-            reason=found.reason,
-            steps=found.steps,
-        )
-        for case, found in zip(cases, results, strict=True)
-    )
-    return Verdict(holds, reason, steps=steps)
+def _box(ranges: dict[sp.Symbol, sp.Set]) -> Box:
+    return tuple(Within(*pair) for pair in ranges.items())
 
 
-def verdict_of(loss: VectorLoss, classes: int | None, claim: Claim) -> Verdict:
+def for_all(loss: VectorLoss, classes: int | None, claim: Claim) -> Conclusion:
     """`classes=None` asks about every K >= 2."""
 
-    def decide(member: VectorLoss) -> Verdict:
+    def decide(member: VectorLoss) -> Conclusion:
         return for_every_size(member, claim) if classes is None else claim(Problem(member, classes))
 
-    return for_every_value(loss, decide, regions=classes is not None) if loss.parameters else decide(loss)
+    return for_every_value(loss, decide) if loss.parameters else decide(loss)

@@ -20,10 +20,12 @@ from symcal.multiclass.decoding import Ties, probability_vector, read_vector
 from symcal.multiclass.example import VectorExample, example
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.properness import proper
-from symcal.multiclass.quantifiers import Claim, verdict_of
+from symcal.multiclass.quantifiers import Claim, for_all
 from symcal.reals import sign_of
 from symcal.report.base import Report, finding, verdict_finding
 from symcal.report.curve import Curve
+from symcal.wording.multiclass import past_fixed_limit
+from symcal.wording.verdicts import verdict
 
 MAX_CLASSES = 100_000
 
@@ -66,10 +68,8 @@ class VectorReport(Report):
 
     def _decide(self, claim: Claim) -> Verdict:
         if (self._size or 0) > MAX_CLASSES:
-            raise Undecided(f'a fixed number of classes is limited to K <= {MAX_CLASSES}; try classes="K"')
-        found = claim(self._problem) if self._problem.concrete else verdict_of(self.loss, self._size, claim)
-        opening = "Not decided: " + found.reason[0] if found.holds is None else found.reason[0].upper()
-        return replace(found, reason=f"{opening}{found.reason[1:]}.")
+            raise Undecided(past_fixed_limit(MAX_CLASSES))
+        return verdict(claim(self._problem) if self._problem.concrete else for_all(self.loss, self._size, claim))
 
     def _properness(self, name: str) -> Verdict:
         if self.loss.prediction != "probability":

@@ -1,17 +1,21 @@
 """The documents: every rule has its prose, and every statement shown is true."""
 
 import re
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
 import symcal
+from symcal import proof
 from symcal.documents import derivation, read_options
 from symcal.documents.plots.simplex import simplex_picture
 from symcal.documents.rendering import TEMPLATES
+from symcal.proof.rules import Conclusion, Rule
+from symcal.wording.verdicts import clause
 from tests.documents.checks import compile_with_pdflatex, recheck
 from tests.multiclass.test_losses import CASES, report_on
 
-SOURCES = TEMPLATES.parent / "symcal" / "multiclass"
 SHOWN = """softmax-cross-entropy-3 ranked-probability-4 cubic-rule-4 flat-spot-cubic-3 true-class-square-2 sparsemax-4
 weston-watkins one-versus-all-logistic-4 logit-adjusted-3 pairwise-square-4 adversarial class-margins z-loss score-decay
 max-logistic-2 constrained-harmless-corner pseudo-spherical mean-only weighted-pairwise adjusted-focal dice
@@ -26,11 +30,17 @@ def test_statements_are_true(name):
     assert document.tex.index("Is it classification-calibrated?") < document.tex.index(r"\begin{proof}")
 
 
-def test_every_rule_has_a_macro():
-    code = "".join(path.read_text() for path in SOURCES.rglob("*.py") if path.parent.name != "one_versus_rest")
+def test_every_rule_has_a_macro_and_every_conclusion_a_wording():
+    modules = [import_module(f"symcal.proof.{path.stem}") for path in Path(proof.__path__[0]).glob("multiclass*.py")]
+    rules = {kind for m in modules for kind in vars(m).values() if getattr(kind, "__module__", "") == m.__name__}
+    rules = {kind for kind in rules if issubclass(kind, Rule) and not kind.__subclasses__()}
+    names = {object.__new__(kind).rule for kind in rules}
     macros = "".join(path.read_text() for path in (TEMPLATES / "vector").glob("*.tex"))
-    rules = set(re.findall(r'step\(\s*"(\w+)"', code)) - {"case", "box", "sample"}
-    assert len(rules) > 40 and rules <= set(re.findall(r"macro (\w+)\(", macros))
+    untold = {"answer", "same_argument", "reduced", "of_softmax", "strictly_proper", "fewest_failing"}
+    assert len(names) > 40 and names - set(re.findall(r"macro (\w+)\(", macros)) == untold
+    for kind in (kind for kind in rules if issubclass(kind, Conclusion)):
+        import_module(kind.__module__.replace(".proof.", ".wording."))
+        assert kind in clause.registry
 
 
 def test_a_family_is_proved_case_by_case_and_keeps_its_letter():

@@ -5,6 +5,7 @@ import sympy as sp
 
 import symcal
 from tests.multiclass.brute_force import Risk
+from tests.multiclass.evidence import check
 
 CROSS_ENTROPY = "-s[y] + log(sum(exp(s[k]) for k in classes))"
 WESTON_WATKINS = "sum(max(0, 1 + s[k] - s[y]) for k in classes if k != y)"
@@ -38,6 +39,7 @@ def one_versus_rest(phi):
 def test_every_number_of_classes(loss, claim, fewest_failing):
     verdict = getattr(symcal.analyze(loss, classes="K"), claim)
     assert verdict.holds is (fewest_failing is None)
+    check(verdict.proof)
     for classes in (2, 3, 4, 5, 6, 7, 8, 1000):
         holds = fewest_failing is None or classes < fewest_failing
         assert (classes in verdict.holds_on, classes in verdict.fails_on) == (holds, not holds)
@@ -48,7 +50,7 @@ def test_every_number_of_classes(loss, claim, fewest_failing):
 def test_without_a_theorem_only_small_numbers_of_classes_are_claimed():
     verdict = symcal.analyze("sum(k*(p[k] - (k == y))**2 for k in classes)", classes="K").proper
     assert (verdict.holds, verdict.holds_on, verdict.fails_on) == (None, sp.FiniteSet(2, 3, 4, 5), sp.EmptySet)
-    assert "undecided for K >= 6" in verdict.reason
+    assert "not decided for K >= 6" in verdict.reason
 
 
 @pytest.mark.parametrize("classes", [4, 6])
@@ -87,6 +89,7 @@ def test_the_witness_at_a_pairwise_corner_is_optimal_for_more_classes(phi, class
 def test_regions_of_a_parameter(loss, name, allowed, claim, holds_on):
     verdict = getattr(symcal.analyze(loss, params={name: allowed}), claim)
     assert verdict.holds_on == holds_on
+    check(verdict.proof)
     assert verdict.fails_on == allowed - holds_on
     assert verdict.holds is (holds_on == allowed)
     for value in (sp.Rational(k, 7) for k in (-17, -9, 1, 5)):

@@ -20,7 +20,9 @@ from symcal.multiclass.forms.expansion import Vector
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import spread
 from symcal.multiclass.properness import proper
-from symcal.proof.steps import Named, Step, chain
+from symcal.proof.cases import ByCases
+from symcal.proof.multiclass_certificates import Unbounded
+from symcal.proof.steps import Named, chain
 from symcal.reals.case_split import stretches
 from symcal.report.workbench import Workbench
 
@@ -60,10 +62,10 @@ def _claim(report: Any, name: str) -> ClaimSection:
     verdict = getattr(report, name)
     regions: list[tuple[str, sp.Set]] = []
     variable = None
-    if verdict.holds_on is not None:
-        variable = verdict.steps[0]["symbol"]
-        open_cases = [part["values"] for part in verdict.steps if part.rule == "case" and part["holds"] is None]
-        regions = [("yes", verdict.holds_on), ("no", verdict.fails_on), ("not decided", sp.Union(*open_cases))]
+    if isinstance(proof := verdict.proof, ByCases) and proof.regions:
+        variable = proof.cases[0].hypotheses[0].symbol
+        answers = {"yes": proof.proved, "no": proof.refuted, "not decided": proof.undecided}
+        regions = [(word, box[0].values) for word, boxes in answers.items() for box in boxes]
     witness, shown = verdict.witness or {}, None
     adjective, question, heading = map(Tex, _WORDS[name])
     if 0 < len(witness.get("eta", ())) <= _LONGEST_VECTOR and not (
@@ -78,21 +80,8 @@ def _claim(report: Any, name: str) -> ClaimSection:
         heading,
         verdict,
         variable,
-        tuple((word, as_interval(values)) for word, values in regions if values),
+        tuple((word, as_interval(values)) for word, values in regions),
         shown,
-    )
-
-
-def _without_repetition(steps: tuple[Step, ...]) -> tuple[Step, ...]:
-    """A proof of calibration from strict properness can point back to that."""
-    if steps and steps[-1].rule == "proper_is_calibrated":
-        return steps[-1:]
-    return tuple(
-        Step(
-            part.rule,
-            tuple((key, _without_repetition(value) if key == "steps" else value) for key, value in part.items),
-        )
-        for part in steps
     )
 
 
@@ -103,11 +92,10 @@ def _parts(claims: dict[str, ClaimSection]) -> list[ClaimSection]:
         weak, strict = claims["proper"].verdict, claims["strictly_proper"].verdict
         alike = (weak.holds, weak.holds_on, weak.fails_on) == (strict.holds, strict.holds_on, strict.fails_on)
         order[:0] = ["proper", "strictly_proper"] if not alike else ["strictly_proper" if strict.holds else "proper"]
-    narrator, parts = Narrator(), []
+    narrator, parts = Narrator(after_properness="proper" in claims), []
     for name in order:
-        verdict = claims[name].verdict
-        steps = _without_repetition(verdict.steps) if "proper" in claims else verdict.steps
-        cases = tuple(narrator.cases(verdict.holds, verdict.reason, steps)) if steps else ()
+        proof = claims[name].verdict.proof
+        cases = () if proof is None else tuple(narrator.cases(proof))
         parts.append(replace(claims[name], cases=cases if any(case.holds is not None for case in cases) else ()))
     return parts
 
@@ -134,7 +122,7 @@ def _picture(report: Any) -> Picture | None:
             if report.classes == 3 and not values
             else type(report)(loss, timeout=Workbench(report).timeout).calibrated
         )
-        if any(part.rule == "unbounded" for part in verdict.steps):
+        if verdict.proof and any(isinstance(part, Unbounded) for part in verdict.proof.steps):
             return None
         setting = tuple(sp.Eq(symbol, value, evaluate=False) for symbol, value in values.items())
         with Workbench(report).working():
@@ -176,7 +164,7 @@ def _gives_probabilities(report: Any, rules: set[str]) -> bool | None:
     if report.loss.prediction == "probability":
         verdict: Verdict = report.strictly_proper
         return verdict.holds
-    if rules == {"softmax_reduction", "cross_entropy"}:
+    if report.calibrated.holds and rules == {"softmax_reduction", "cross_entropy"}:
         return True
     with suppress(Undecided), Workbench(report).working():
         problem = Workbench(report).problem

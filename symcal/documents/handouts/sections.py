@@ -117,7 +117,7 @@ def _multiclass(item: Item) -> Facts:
     counts: list[int | str] = [loss.classes] if loss.classes else ["K", 3]
     for classes in counts:
         verdict = analyze(loss, classes=classes, timeout=None).calibrated
-        cases = list(Narrator().cases(verdict.holds, verdict.reason, verdict.steps))
+        cases = list(Narrator().cases(verdict.proof)) if verdict.proof else []
         if verdict.holds is not None and len(cases) == 1 and not cases[0].conditions and verdict.holds_on is None:
             break
         if verdict.holds and len(cases) == 1:

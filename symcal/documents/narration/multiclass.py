@@ -1,15 +1,24 @@
-"""The steps of a multiclass proof, with the roundings, sets and tables that its templates show."""
+"""A multiclass proof in the order of telling, with the roundings, sets and tables that its templates show."""
 
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
 
-from symcal.binary.claims.evidence import Choice, Regime
 from symcal.model.vector_loss import Entry
-from symcal.proof.steps import Named, Statement, Step, chain
+from symcal.proof import multiclass_properness as properness
+from symcal.proof import multiclass_reductions as reductions
+from symcal.proof.binary_evidence import Choice, Regime
+from symcal.proof.cases import ByCases
+from symcal.proof.multiclass import Answer, Counterexample, SameArgument, VectorArgument
+from symcal.proof.multiclass_exchange import OfSoftmax, SwapAndSplit
+from symcal.proof.rules import Conclusion, Rule
+from symcal.proof.steps import Named, Statement, chain
 from symcal.reals import enclose
+from symcal.wording.reason import sentence
+from symcal.wording.verdicts import clause
 
 Facts = dict[str, Any]
 Conditions = tuple[tuple[sp.Symbol, sp.Set], ...]
@@ -81,8 +90,16 @@ def _regime(regime: Regime) -> tuple[sp.Set, list[tuple[str, Any]]]:
 
 
 def _binary(facts: Facts) -> Facts:
-    regimes = () if facts["envelope"] is None else facts["envelope"]["regimes"]
+    regimes = () if facts["is_family"] else facts["envelope"].regimes
     return {"regimes": list(map(_regime, regimes)), "a": sp.Symbol("a", real=True)}
+
+
+def _binary_reason(facts: Facts) -> Facts:
+    return {"reason": None if facts["form"].is_family else sentence(clause(facts["binary"]))}
+
+
+def _products(facts: Facts) -> Facts:
+    return {"products": facts["eta"] and _abridged(tuple(map(operator.mul, facts["tilt"], facts["eta"])))}
 
 
 _EXTRAS: dict[str, Callable[[Facts], Facts]] = {
@@ -92,7 +109,9 @@ _EXTRAS: dict[str, Callable[[Facts], Facts]] = {
     "softmax_reduction": _in_probabilities,
     "one_versus_rest": _binary,
     "two_classes": _binary,
-    "order_test": lambda facts: {"joint_set": sp.FiniteSet(*facts["joints"])},
+    "binary_claim": _binary_reason,
+    "tilt": _products,
+    "falling_entry": lambda facts: {"joint_set": sp.FiniteSet(*facts["joints"])},
     "drifting": lambda facts: {"interval": sp.Interval.open(facts["low"], facts["high"])},
     "vertex_certificates": lambda facts: {"rows": facts["certificates"][:_CERTIFICATES_SHOWN]},
     "pairwise_corner": lambda facts: {f"{side}_set": sp.Interval(*facts[side]) for side in ("ahead", "behind")},
@@ -138,49 +157,72 @@ class NarratedCase:
     steps: tuple[tuple[str, Facts, bool], ...]
 
 
+def _general(proof: Conclusion) -> Conclusion:
+    return proof.general if isinstance(proof, SameArgument) else proof
+
+
+# These only pass on what their premises show.
+_UNTOLD = (Answer, OfSoftmax, reductions.Reduced, properness.StrictlyProper)
+_WORKED = (properness.BetterReport, properness.EqualReport, reductions.Tilt)
+
+
 class Narrator:
     """Lays out the proofs of one document, in which a general argument is given in full only once."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, after_properness: bool = False) -> None:
         self._told: set[tuple[str, bool]] = set()
+        self._told_elsewhere = (
+            properness.Padding,
+            reductions.BinaryForm,
+            *[properness.ProperIsCalibrated] * after_properness,
+        )
 
-    def cases(
-        self,
-        holds: bool | None,
-        reason: str,
-        steps: tuple[Step, ...],
-        conditions: Conditions = (),
-        instance: bool = False,
-    ) -> Iterator[NarratedCase]:
-        if not steps or steps[0].rule not in ("case", "box"):
-            yield self._case(conditions, instance, holds, reason, steps)
+    def cases(self, proof: Conclusion, conditions: Conditions = ()) -> Iterator[NarratedCase]:
+        if not isinstance(proof := _general(proof), ByCases):
+            yield self._case(conditions, False, proof, self._parts(proof) if isinstance(proof, Answer) else ())
             return
-        for part in steps:
-            if part.rule == "sample":
-                fixed = tuple((symbol, sp.FiniteSet(value)) for symbol, value in part["values"])
-                yield from self._instance(part["steps"], part["reason"], fixed)
-            else:
-                more = part["ranges"] if part.rule == "box" else ((part["symbol"], part["values"]),)
-                yield from self.cases(part["holds"], part["reason"], part["steps"], (*conditions, *more), instance)
+        for case in proof.cases:
+            yield from self.cases(case.conclusion, (*conditions, *case.hypotheses))
+        if proof.holds is False and proof.example and not proof.example.hypotheses[0].symbol.is_integer:
+            yield from self._instance(proof, ())
 
-    def _instance(self, steps: tuple[Step, ...], reason: str, conditions: Conditions) -> Iterator[NarratedCase]:
-        """A worked counterexample, where the general argument had no numbers."""
-        if steps[0].rule == "case":
-            refuted = next(part for part in steps if part["holds"] is False)
-            steps, conditions = refuted["steps"], (*conditions, (refuted["symbol"], refuted["values"]))
-        shown = steps[-1:] if steps[-1].rule in ("better_report", "equal_report", "tilt") else ()
-        if shown:
-            yield self._case(conditions, True, False, reason, shown)
+    def _instance(self, proof: Conclusion, conditions: Conditions) -> Iterator[NarratedCase]:
+        """A worked counterexample, where the argument for a range of a parameter had no numbers."""
+        if isinstance(proof, ByCases) and proof.example:
+            yield from self._instance(proof.example.conclusion, (*conditions, *proof.example.hypotheses))
+        elif isinstance(proof, Answer) and proof.witness and isinstance(proof.argument, _WORKED):
+            yield self._case(conditions, True, proof, [_part(proof.argument)])
+
+    def _parts(self, rule: Rule) -> Iterator[tuple[str, Facts]]:
+        """Each premise before its use, except that the exchange argument first says what its premises are for."""
+        if isinstance(rule, SwapAndSplit):
+            yield _part(rule)
+            for place, premise in enumerate(rule.parts):
+                yield from [("summand", {"place": place})] if rule.summands else []
+                yield from self._parts(premise)
+            return
+        premises = (rule.form,) if isinstance(rule, reductions.BinaryClaim) else rule.premises
+        for told in () if isinstance(rule, self._told_elsewhere) else premises:
+            yield from self._parts(told)
+        if not isinstance(rule, _UNTOLD):
+            yield _part(rule)
 
     def _case(
-        self, conditions: Conditions, instance: bool, holds: bool | None, reason: str, steps: tuple[Step, ...]
+        self, conditions: Conditions, instance: bool, proof: Conclusion, parts: Iterable[tuple[str, Facts]]
     ) -> NarratedCase:
         spoken = tuple((symbol, as_interval(values)) for symbol, values in conditions)
-        return NarratedCase(spoken, instance, holds, reason, tuple(self._shown(step, spoken) for step in steps))
+        steps = tuple(self._shown(name, facts, spoken) for name, facts in parts)
+        return NarratedCase(spoken, instance, proof.holds, clause(proof), steps)
 
-    def _shown(self, step: Step, conditions: Conditions) -> tuple[str, Facts, bool]:
-        facts = {name: _abridged(_within(fact, conditions)) for name, fact in step.items}
-        key = step.rule, bool(facts.get("mirror"))
+    def _shown(self, name: str, facts: Facts, conditions: Conditions) -> tuple[str, Facts, bool]:
+        shown = {field: _abridged(_within(fact, conditions)) for field, fact in facts.items()}
+        key = name, bool(facts.get("mirror"))
         first = key not in self._told
         self._told.add(key)
-        return step.rule, facts | _EXTRAS.get(step.rule, dict)(facts), first
+        return name, shown | (_EXTRAS[name](facts) if name in _EXTRAS else {}), first
+
+
+def _part(rule: Rule) -> tuple[str, Facts]:
+    """The name of the rule's macro, and its fields together with those of its example."""
+    example = rule.example if isinstance(rule, VectorArgument) else None
+    return rule.rule, dict.fromkeys(vars(Counterexample(()))) | (vars(example) if example else {}) | dict(rule.items)

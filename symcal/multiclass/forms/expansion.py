@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import sympy as sp
 
 from symcal.convex.affine import Domain as Domain
 from symcal.convex.affine import Vector as Vector
-from symcal.errors import InputError, Undecided
+from symcal.errors import InputError, PastLimit, Undecided
 from symcal.model.vector_loss import Entry, K, MaxOver, Over, SumOver, VectorLoss, y
 from symcal.reals import limit
 from symcal.runtime.deadline import check_time
+from symcal.runtime.memo import lazy
 from symcal.symbolic.rewriting import extreme, rebuilt, substituted
+from symcal.wording.multiclass import too_many_classes
 
 MAX_CLASSES = 24
 
@@ -29,7 +30,7 @@ def entries(letter: str, classes: int) -> Vector:
 
 def require_at_most(classes: int, most: int, procedure: str) -> None:
     if classes > most:
-        raise Undecided(f"{procedure} is limited to K <= {most}, and here K = {classes}")
+        raise PastLimit(too_many_classes(procedure, most, classes))
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class ExpandedLoss:
         one, other = self.variables[first], self.variables[second]
         return substituted(formula, {one: other, other: one})
 
-    @cached_property
+    @lazy
     def symmetric(self) -> bool:
         """Whether the formulas show that renaming the classes changes nothing."""
         count = len(self.losses)
@@ -137,15 +138,3 @@ def expand(loss: VectorLoss, classes: int) -> ExpandedLoss:
     labels = range(1, classes + 1)
     losses = tuple(written(loss.formula, {y: sp.Integer(label), K: sp.Integer(classes)}) for label in labels)
     return ExpandedLoss(domain_of(loss), variables, losses)
-
-
-def top_classes(vector: Sequence[sp.Expr]) -> list[int]:
-    """The places of the largest entries of a rational vector."""
-    largest = max(vector)
-    return [place for place, entry in enumerate(vector) if entry == largest]
-
-
-def wrong_on_top(eta: Sequence[sp.Expr], prediction: Sequence[sp.Expr]) -> int | None:
-    """The least likely class with a top entry, unless it is a likeliest class."""
-    worst = min(top_classes(prediction), key=lambda place: eta[place])
-    return worst if eta[worst] < max(eta) else None

@@ -1,7 +1,6 @@
 """Recognising the families of losses that have a theorem, from how a formula is built."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import sympy as sp
 
@@ -20,8 +19,10 @@ from symcal.multiclass.forms.symmetric_form import (
     summed,
     terms_of,
 )
+from symcal.proof.multiclass import SeparableForm
 from symcal.reals import sign_of
 from symcal.runtime.deadline import check_time
+from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import q, t
 
 TOTALS = {"scores": None, "zero sum": sp.S.Zero, "simplex": sp.S.One}
@@ -44,18 +45,22 @@ class Separable:
     def shape(self, formula: sp.Expr) -> Shape:
         return Shape(formula, q, 0, 1) if self.domain == "simplex" else Shape(formula, t, -sp.oo, sp.oo)
 
-    @cached_property
+    @lazy
     def pos(self) -> Shape:
         return self.shape(self.own)
 
-    @cached_property
+    @lazy
     def h(self) -> Shape:
         return self.shape(self.other)
 
-    @cached_property
+    @lazy
     def f(self) -> Shape:
         difference = self.own - self.other
         return self.shape(min(difference, sp.expand(difference), key=sp.count_ops))
+
+    @property
+    def stated(self) -> SeparableForm:
+        return SeparableForm(self.x, self.f.formula, self.other, self.constant)
 
     @property
     def regular(self) -> bool:
@@ -126,6 +131,13 @@ class Pairwise:
 
     phi: Shape
     outer: sp.Expr
+
+    @lazy
+    def linear(self) -> Shape | None:
+        """phi, with the factor of an affine outer function taken in."""
+        if (form := affine(self.outer, (t,))) is None:
+            return None
+        return self.phi if form[0] == 1 else Shape(form[0] * self.phi.formula, t, -sp.oo, sp.oo)
 
 
 def pairwise(form: sp.Expr) -> Pairwise | None:

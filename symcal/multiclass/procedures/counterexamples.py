@@ -14,18 +14,20 @@ from symcal.convex.affine import affine
 from symcal.convex.curvature import shown_that
 from symcal.convex.exact_order import compare
 from symcal.convex.linear_programs import fraction
+from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
-from symcal.model.verdict import Verdict
-from symcal.multiclass.forms.expansion import Vector, require_at_most, top_classes, wrong_on_top
+from symcal.model.target import is_classification
+from symcal.multiclass.forms.expansion import Vector, require_at_most
 from symcal.multiclass.forms.recognition import TOTALS
 from symcal.multiclass.forms.scalar_hypotheses import STEPPED, branch, first_kink
-from symcal.multiclass.problem import Optimum, Problem, exactly, shown, unbounded, witness
-from symcal.multiclass.procedures.exchange import separable_form
+from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.lagrange_multiplier import is_optimal, multiplier_at, separable_optimum
 from symcal.multiclass.procedures.piecewise_linear import Arrangement, decreasing
 from symcal.multiclass.procedures.small_fractions import indicators, probabilities, rearranged, rounded, unit
 from symcal.multiclass.procedures.subgradients import Subgradients
-from symcal.proof.steps import step
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass import Counterexample, Fails
+from symcal.proof.multiclass_certificates import Escape, MultiplierTie, StrictError, Subgradient, Unbounded
 from symcal.reals import limit, sign_of
 from symcal.reals.algebra.to_sympy import rational
 from symcal.symbolic.rewriting import substituted
@@ -38,13 +40,13 @@ _MOST_TRIED = 80
 
 def _searchable(problem: Problem) -> bool:
     if problem.concrete:
-        require_at_most(problem.count, MAX_CLASSES, "the search for a counterexample")
+        require_at_most(problem.labels, MAX_CLASSES, "the search for a counterexample")
     return problem.concrete
 
 
 def _far_points(problem: Problem, symmetric: bool) -> list[Vector]:
     """The centres of the faces of the simplex, or directions in which scores run apart."""
-    patterns = list(indicators(problem.count, symmetric))
+    patterns = list(indicators(problem.labels, symmetric))
     if problem.domain == "simplex":
         return [tuple(entry / sum(pattern) for entry in pattern) for pattern in patterns]
     if problem.domain == "zero sum":
@@ -88,28 +90,27 @@ def _floor(formula: sp.Expr, problem: Problem) -> sp.Expr:
     return constant if shown_that(lambda: _sign(moving, problem) == 1) else floor
 
 
-def escape(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def escape(problem: Problem) -> Fails | None:
     """A label whose loss falls without bound, or reaches its lower bound while another class is on top."""
     if not _searchable(problem):
         return None
-    key = "prediction" if problem.domain == "simplex" else "direction"
     floors = [_floor(loss, problem) for loss in problem.table.losses]
     for point in _far_points(problem, problem.symmetric):
+        prediction, direction = (point, None) if problem.domain == "simplex" else (None, point)
         for label, loss in enumerate(problem.table.losses):
-            eta = unit(label, problem.count)
-            wrong = wrong_on_top(eta, point)
+            eta = unit(label, problem.labels)
+            wrong = problem.target.wrong_choice(eta, point)
             value = _far_value(problem, loss, point) if wrong is not None or floors[label] == -sp.oo else None
             if value == -sp.oo:
-                return unbounded(eta, **{key: point})
+                return Unbounded(example=Counterexample(eta, None, prediction, direction))
             if value is not None and wrong is not None and compare(value, floors[label]) == 0:
-                reason = f"at eta = {shown(eta)} the {key} {shown(point)} is best, and has class {wrong + 1} on top"
-                proof = step("escape", eta=eta, point=point, wrong=wrong + 1, floor=value, ray=key == "direction")
-                return Verdict(False, reason, witness(eta, wrong, **{key: point}), (proof,))
+                return Escape(value, example=Counterexample(eta, wrong + 1, prediction, direction))
     return None
 
 
 def escaping_optimum(problem: Problem, eta: Vector) -> Optimum | None:
-    require_at_most(problem.count, certified_minimum.MAX_CLASSES, "the Bayes risk of a general loss")
+    require_at_most(problem.labels, certified_minimum.MAX_CLASSES, "the Bayes risk of a general loss")
     risk = problem.table.risk(eta)
     floor = problem.space.floor(risk)
     ranks = problem.placed(tuple(sp.Integer(sum(bool(other < entry) for other in eta)) for entry in eta))
@@ -142,50 +143,45 @@ def _kink_points(problem: Problem) -> Iterator[Vector]:
             yield tuple(map(rational, vertex))
 
 
-def _tie(eta: Vector, slopes: Subgradients) -> Verdict | None:
+def _tie(problem: Problem, eta: Vector, slopes: Subgradients) -> Fails | None:
     point = slopes.point
-    wrong = wrong_on_top(eta, point)
+    wrong = problem.target.wrong_choice(eta, point)
     if wrong is None or min(eta) < 0 or not slopes.optimal_at(eta):
         return None
-    reason = f"at eta = {shown(eta)} the prediction {shown(point)} is optimal and has class {wrong + 1} on top"
-    gradients = slopes.certificate(eta)
-    proof = step(
-        "subgradient", eta=eta, prediction=point, wrong=wrong + 1, gradients=gradients, edge=bool(slopes.normals)
-    )
-    return Verdict(False, reason, witness(eta, wrong, point), (proof,))
+    example = Counterexample(eta, wrong + 1, point)
+    return Subgradient(slopes.certificate(eta), slopes.basis, bool(slopes.normals), example=example)
 
 
-def tie_at_a_kink(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def tie_at_a_kink(problem: Problem) -> Fails | None:
     """Choose the point first; the probabilities at which it is optimal are then a linear program."""
     if not _searchable(problem) or not problem.convex:
         return None
     for point in islice(_kink_points(problem), 12):
         slopes = Subgradients(problem, point)
-        pairs = [(top, other) for top in top_classes(point) for other in range(problem.count) if other != top]
+        pairs = [
+            (top, other)
+            for top in problem.target.decoder.choices(point)
+            for other in range(problem.labels)
+            if other != top
+        ]
         suggestions = next(filter(None, (slopes.suggested(*pair) for pair in pairs)), [])
-        for eta in [*probabilities(problem.count, problem.symmetric)[:12], *suggestions] if suggestions else []:
-            if (verdict := _tie(eta, slopes)) is not None:
-                return verdict
+        for eta in [*probabilities(problem.labels, problem.symmetric)[:12], *suggestions] if suggestions else []:
+            if (refutation := _tie(problem, eta, slopes)) is not None:
+                return refutation
     return None
 
 
-def _strict_error(problem: Problem, eta: Vector, best: Optimum, bound: sp.Expr, convex: bool) -> Verdict | None:
+def _strict_error(problem: Problem, eta: Vector, best: Optimum, bound: sp.Expr, convex: bool) -> Fails | None:
     """A simple prediction that beats the lower bound over all those with the likeliest class on top."""
     for digits in (0, 1, 2, 3, 4, 6, 8, 10, 12):
         decimals = [sp.Rational(round(entry * 10**digits), 10**digits) for entry in best.prediction or ()]
         if (total := TOTALS[problem.domain]) is not None:
             decimals[decimals.index(max(decimals))] += total - sum(decimals)
         point = tuple(decimals)
-        risk, wrong = problem.table.risk_at(eta, point), wrong_on_top(eta, point)
+        risk, wrong = problem.table.risk_at(eta, point), problem.target.wrong_choice(eta, point)
         if wrong is not None and compare(risk, bound) < 0:
-            reason = (
-                f"at eta = {shown(eta)} the prediction {shown(point)} has class {wrong + 1} on top, "
-                "and beats every prediction that has the likeliest class there"
-            )
-            proof = step(
-                "strict_error", eta=eta, prediction=point, wrong=wrong + 1, risk=risk, bound=bound, convex=convex
-            )
-            return Verdict(False, reason, witness(eta, wrong, point), (proof,))
+            return StrictError(risk, bound, convex, example=Counterexample(eta, wrong + 1, point))
     return None
 
 
@@ -194,11 +190,12 @@ def _nearly_wrong(eta: Vector, point: Vector) -> bool:
     return any(entry > point[leader] - 1e-6 for place, entry in enumerate(point) if place != leader)
 
 
-def convex_search(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def convex_search(problem: Problem) -> Fails | None:
     if not _searchable(problem) or not problem.convex:
         return None
     variables = problem.table.variables
-    etas = probabilities(problem.count, problem.symmetric)
+    etas = probabilities(problem.labels, problem.symmetric)
     for eta in etas[:: 1 + len(etas) // _MOST_TRIED]:
         risk, leader = problem.table.risk(eta), variables[eta.index(max(eta))]
         best = certified_minimum.minimum(risk, problem.chart, tolerance=_ROUGH)
@@ -207,33 +204,33 @@ def convex_search(problem: Problem) -> Verdict | None:
         leads = [leader - other for other in variables if other != leader]
         bound = certified_minimum.minimum(risk, problem.chart, leads, _ROUGH).low
         if bound > best.high:
-            verdict = _strict_error(problem, eta, best, bound, convex=True)
+            refutation = _strict_error(problem, eta, best, bound, convex=True)
         else:
-            verdict = _tie(eta, Subgradients(problem, rounded(best.prediction, 200, TOTALS[problem.domain])))
-        if verdict is not None:
-            return verdict
+            refutation = _tie(
+                problem, eta, Subgradients(problem, rounded(best.prediction, 200, TOTALS[problem.domain]))
+            )
+        if refutation is not None:
+            return refutation
     return None
 
 
-def separable_search(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def separable_search(problem: Problem) -> Fails | None:
     """The multiplier of a separable loss certifies ties and strict errors without convexity."""
     loss = problem.separable if problem.domain == "simplex" and _searchable(problem) else None
     if loss is None or not loss.regular:
         return None
-    for eta in probabilities(problem.count, symmetric=True):
+    for eta in probabilities(problem.labels, symmetric=True):
         best = separable_optimum(loss, eta)
         if best.prediction is None or not _nearly_wrong(eta, best.prediction):
             continue
         point = rounded(best.prediction, 200, sp.S.One)
-        wrong = wrong_on_top(eta, point)
+        wrong = problem.target.wrong_choice(eta, point)
         if wrong is not None and shown_that(partial(is_optimal, loss, eta, point)):
-            reason = f"at eta = {shown(eta)} the prediction {shown(point)} is optimal and has class {wrong + 1} on top"
-            proof = step(
-                "multiplier_tie", eta=eta, prediction=point, wrong=wrong + 1, multiplier=multiplier_at(loss, eta, point)
-            )
-            return Verdict(False, reason, witness(eta, wrong, point), (separable_form(loss), proof))
-        bound = separable_optimum(loss, eta, floor=(0, sp.Rational(1, problem.count))).low
-        verdict = _strict_error(problem, eta, best, bound, convex=False)
-        if verdict is not None:
-            return verdict
+            example = Counterexample(eta, wrong + 1, point)
+            return MultiplierTie(loss.stated, multiplier_at(loss, eta, point), example=example)
+        bound = separable_optimum(loss, eta, floor=(0, sp.Rational(1, problem.labels))).low
+        refutation = _strict_error(problem, eta, best, bound, convex=False)
+        if refutation is not None:
+            return refutation
     return None

@@ -6,7 +6,6 @@ then one linear program for each vertex and each pair of classes.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from itertools import combinations, product
 from math import comb, prod
 
@@ -15,11 +14,13 @@ from flint import fmpq, fmpq_mat
 
 from symcal.convex.affine import Chart, affine, along, chart, directions, dot
 from symcal.convex.linear_programs import fraction
-from symcal.errors import Undecided
-from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most, top_classes
+from symcal.errors import PastLimit
+from symcal.model.target import Argmax
+from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most
 from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.reals.algebra.to_sympy import rational
 from symcal.runtime.deadline import check_time
+from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import t
 
 MAX_CLASSES = 6
@@ -77,7 +78,7 @@ class BrokenLine:
             return sum([entry * point[place] for place, entry in self._terms], fmpq(0))
         return self.factor * self.join([part(point) for part in self.parts])
 
-    @cached_property
+    @lazy
     def pieces(self) -> set[Row]:
         """Affine forms among which are all that the formula ever equals."""
         if self.row is not None:
@@ -87,7 +88,7 @@ class BrokenLine:
         rows = self.parts[0].pieces
         for part in self.parts[1:]:
             if len(rows) * len(part.pieces) > 4000:
-                raise Undecided(
+                raise PastLimit(
                     "the procedure for piecewise-linear losses is limited to 4000 pieces under a max or min"
                 )
             rows = {tuple(a + b for a, b in zip(one, other, strict=True)) for one in rows for other in part.pieces}
@@ -121,13 +122,13 @@ class Arrangement:
         self._dimension = len(space.free)
         self.size = sum(map(len, self._levels.values()))
 
-    def _too_large(self) -> Undecided:
-        return Undecided(
+    def _too_large(self) -> PastLimit:
+        return PastLimit(
             f"the procedure for piecewise-linear losses is limited to {MAX_INTERSECTIONS} intersections, "
             f"and this loss has {self.size} hyperplanes in {self._dimension} dimensions"
         )
 
-    @cached_property
+    @lazy
     def _frames(self) -> list[tuple[tuple[Row, ...], fmpq_mat]]:
         """Each independent choice of normals, with the inverse of its matrix."""
         if comb(len(self._levels), self._dimension) > MAX_INTERSECTIONS:
@@ -177,7 +178,7 @@ class Polyhedral:
         extended = (*point, fmpq(last))
         return tuple(line(extended) for line in self._lines)
 
-    @cached_property
+    @lazy
     def descent(self) -> tuple[int, Vector] | None:
         """A label, and a direction in which its loss falls without bound."""
         for ray in self.arrangement.rays():
@@ -189,7 +190,7 @@ class Polyhedral:
     def bounded(self, eta: Row) -> bool:
         return all(expected(eta, self._losses(ray, 0)) >= 0 for ray in self.arrangement.rays())
 
-    @cached_property
+    @lazy
     def vertices(self) -> dict[tuple[Row, tuple[int, ...]], Row]:
         """One vertex for each pair of a vector of losses and a set of top classes.
 
@@ -197,12 +198,12 @@ class Polyhedral:
         """
         found: dict[tuple[Row, tuple[int, ...]], Row] = {}
         for point in self.arrangement.vertices():
-            key = self._losses(point, 1), tuple(top_classes(point))
+            key = self._losses(point, 1), tuple(Argmax().choices(point))
             if key not in found or (decreasing(point) and not decreasing(found[key])):
                 found[key] = point
         return found
 
-    @cached_property
+    @lazy
     def frontier(self) -> list[Row]:
         """The vectors of losses that no other one beats for every label."""
         kept: list[Row] = []

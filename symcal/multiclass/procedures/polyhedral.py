@@ -1,4 +1,7 @@
-"""Calibration of a piecewise-linear loss: no vertex may be optimal where one of its top classes is wrong."""
+"""Calibration of a piecewise-linear loss: no vertex may be optimal where one of its top classes is wrong.
+
+By Farkas' lemma, each vertex and pair of classes has either a dual solution or a counterexample.
+"""
 
 from itertools import product
 
@@ -6,13 +9,16 @@ import sympy as sp
 from flint import fmpq
 
 from symcal.convex.linear_programs import fraction, nonnegative_solution
+from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
-from symcal.model.verdict import Verdict
-from symcal.multiclass.forms.expansion import Vector, wrong_on_top
-from symcal.multiclass.problem import Optimum, Problem, exactly, shown, unbounded, witness
+from symcal.model.target import is_classification
+from symcal.multiclass.forms.expansion import Vector
+from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.piecewise_linear import Polyhedral, Row, decreasing, expected
 from symcal.multiclass.procedures.small_fractions import probabilities, unit
-from symcal.proof.steps import step
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass import Counterexample, VectorArgument
+from symcal.proof.multiclass_certificates import DualSolution, OptimalVertex, Unbounded, VertexCertificates
 from symcal.reals.algebra.to_sympy import rational
 
 
@@ -20,71 +26,55 @@ def _exact(row: Row) -> Vector:
     return tuple(map(rational, row))
 
 
-def vertex_test(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def by_vertices(problem: Problem) -> VectorArgument | None:
     found = problem.polyhedral if problem.concrete else None
     if found is None:
         return None
-    count = problem.count
+    count = problem.labels
     if found.descent:
         label, direction = found.descent
-        return unbounded(unit(label, count), direction=direction)
+        return Unbounded(example=Counterexample(unit(label, count), direction=direction))
     for eta in probabilities(count, problem.symmetric):
-        if (verdict := _refuted(found, eta)) is not None:
-            return verdict
+        if (refutation := _refuted(problem, found, eta)) is not None:
+            return refutation
     slack = [tuple(fmpq(-(row == column)) for column in range(count)) for row in range(count)]
     certificates = []
     for (losses, tops), point in found.vertices.items():
         if problem.symmetric and not decreasing(point):
             continue
         gaps = [tuple(a - b for a, b in zip(losses, other, strict=True)) for other in found.frontier]
-        for top, rival in product(tops, range(count)):
+        for top, rival in product(tops, range(problem.actions)):
             if top == rival:
                 continue
             # If sum(weight*gap) >= e_rival - e_top, then eta_rival <= eta_top wherever the vertex is optimal.
             difference = tuple(fmpq((place == rival) - (place == top)) for place in range(count))
             weights = nonnegative_solution([*gaps, *slack], difference)
             if weights is None:
-                return _counterexample(found, gaps, difference)
+                return _counterexample(problem, found, gaps, difference)
             used = tuple(
                 (rational(weight), _exact(found.frontier[place]))
                 for place, weight in weights.items()
                 if place < len(gaps) and weight
             )
-            certificates.append((_exact(point), _exact(losses), top + 1, rival + 1, used))
-    proof = step(
-        "vertex_certificates",
-        hyperplanes=found.arrangement.size,
-        frontier=tuple(map(_exact, found.frontier)),
-        certificates=tuple(certificates),
-        symmetric=problem.symmetric,
-    )
-    reason = (
-        "the loss is piecewise linear, and each of its vertices is optimal only where its top classes are likeliest"
-    )
-    return Verdict(True, reason, steps=(proof,))
+            certificates.append(DualSolution(_exact(point), _exact(losses), top + 1, rival + 1, used))
+    frontier = tuple(map(_exact, found.frontier))
+    return VertexCertificates(found.arrangement.size, frontier, tuple(certificates), problem.symmetric)
 
 
-def _refuted(found: Polyhedral, eta: Vector) -> Verdict | None:
+def _refuted(problem: Problem, found: Polyhedral, eta: Vector) -> OptimalVertex | None:
     row = tuple(map(fraction, eta))
     least, points = found.optimal(row)
     for point in map(_exact, points):
-        if (wrong := wrong_on_top(eta, point)) is not None:
+        if (wrong := problem.target.wrong_choice(eta, point)) is not None:
             risks = sorted((expected(row, losses), losses) for losses in found.frontier)
-            proof = step(
-                "optimal_vertex",
-                hyperplanes=found.arrangement.size,
-                eta=eta,
-                prediction=point,
-                wrong=wrong + 1,
-                risk=rational(least),
-                risks=tuple((_exact(losses), rational(risk)) for risk, losses in risks),
-            )
-            reason = f"at eta = {shown(eta)} the prediction {shown(point)} is optimal and has class {wrong + 1} on top"
-            return Verdict(False, reason, witness(eta, wrong, point), (proof,))
+            table = tuple((_exact(losses), rational(risk)) for risk, losses in risks)
+            example = Counterexample(eta, wrong + 1, point)
+            return OptimalVertex(found.arrangement.size, rational(least), table, example=example)
     return None
 
 
-def _counterexample(found: Polyhedral, gaps: list[Row], difference: Row) -> Verdict:
+def _counterexample(problem: Problem, found: Polyhedral, gaps: list[Row], difference: Row) -> OptimalVertex:
     """By Farkas' lemma there are weights >= 0 on the labels with gap.eta <= 0 for every gap, and difference.eta = 1."""
     rows = len(gaps) + 1
     columns = [[*(gap[label] for gap in gaps), entry] for label, entry in enumerate(difference)]
@@ -92,8 +82,8 @@ def _counterexample(found: Polyhedral, gaps: list[Row], difference: Row) -> Verd
     weights = nonnegative_solution(columns + slack, [*[fmpq(0)] * len(gaps), fmpq(1)])
     if weights is not None:
         masses = [rational(weights.get(label, fmpq(0))) for label in range(len(difference))]
-        if (verdict := _refuted(found, tuple(mass / sp.Add(*masses) for mass in masses))) is not None:
-            return verdict
+        if (refutation := _refuted(problem, found, tuple(mass / sp.Add(*masses) for mass in masses))) is not None:
+            return refutation
     raise Undecided("a linear program was too badly scaled for its answer to be confirmed in exact arithmetic")
 
 

@@ -7,10 +7,12 @@ from sympy.polys.matrices import DomainMatrix
 
 from symcal.convex.curvature import degree
 from symcal.convex.linear_programs import squares
-from symcal.model.verdict import Verdict
+from symcal.convex.optimum import Optimum, exactly
+from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import Vector, entries, require_at_most
-from symcal.multiclass.problem import Optimum, Problem, exactly
-from symcal.proof.steps import step
+from symcal.multiclass.problem import Problem
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass_certificates import QuadraticScores
 from symcal.runtime.deadline import check_time
 
 MAX_CLASSES = 6
@@ -33,14 +35,15 @@ def _definite(matrix: sp.Matrix) -> bool:
     return len(squares(matrix) or ()) == int(matrix.rows)
 
 
-def quadratic_test(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def quadratic(problem: Problem) -> QuadraticScores | None:
     """Calibrated if s_i - s_j is (eta_i - eta_j) times a ratio of polynomials with positive coefficients."""
     if not _is_quadratic(problem):
         return None
-    require_at_most(problem.count, MAX_CLASSES, "solving a quadratic loss for all eta")
+    require_at_most(problem.labels, MAX_CLASSES, "solving a quadratic loss for all eta")
     if not all(_definite(_normal_equations(problem, loss)[0]) for loss in problem.table.losses):
         return None
-    eta = entries("eta", problem.count)
+    eta = entries("eta", problem.labels)
     matrix, right = _normal_equations(problem, problem.table.risk(eta))
     if not all(number.is_Rational for entry in (*matrix, *right) for number in sp.Poly(entry, *eta).coeffs()):
         return None
@@ -64,10 +67,7 @@ def quadratic_test(problem: Problem) -> Verdict | None:
             return None
         ratio = sp.factor((factor * total**power).as_expr()) / sp.factor(sign * (below * total**power).as_expr())
         factors.append((first + 1, second + 1, ratio))
-    reason = "the risk is a positive definite quadratic, and its minimizer orders the classes as eta does"
-    return Verdict(
-        True, reason, steps=(step("quadratic_scores", eta=eta, factors=tuple(factors), symmetric=problem.symmetric),)
-    )
+    return QuadraticScores(eta, tuple(factors), problem.symmetric)
 
 
 def quadratic_optimum(problem: Problem, eta: Vector) -> Optimum | None:

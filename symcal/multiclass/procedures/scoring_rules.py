@@ -1,7 +1,7 @@
 """Properness of rules that are not separable, and the search for a report that beats the truth.
 
 A rule that is smooth inside the simplex and continuous up to its edge is proper if and only if `sum_y p_y dL(y,p)`
-vanishes along the simplex and `G(p) = C(p,p)` is concave.
+vanishes along the simplex and `G(p) = C(p,p)` is concave (McCarthy, 1956; Savage, 1971).
 """
 
 from collections import Counter
@@ -16,13 +16,15 @@ from symcal.convex.affine import affine, dot
 from symcal.convex.ball_gradient import BITS, OnKink, Program, ball
 from symcal.convex.curvature import Space, degree, shown_that
 from symcal.convex.exact_order import compare
+from symcal.model.target import has_entry_per_label
 from symcal.multiclass.forms.expansion import Vector, entries, require_at_most
 from symcal.multiclass.forms.scalar_hypotheses import KINKED
 from symcal.multiclass.forms.symmetric_form import terms_of
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import rearranged, spread
-from symcal.multiclass.theorems.separable_properness import Properness
-from symcal.proof.steps import step
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass import Counterexample
+from symcal.proof.multiclass_properness import BetterReport, ConcaveRule, Holder, Properness, QuadraticRule
 from symcal.reals import rational_between, sign_of
 from symcal.reals.enclosures.precision import working_precision
 from symcal.runtime.deadline import check_time
@@ -31,6 +33,7 @@ from symcal.symbolic.symbols import q
 MAX_CLASSES = 12
 
 
+@covering(has_entry_per_label)
 def holder(problem: Problem) -> Properness | None:
     """The spherical rule and its relatives, for every K, by Hoelder's inequality (reversed for a power below 1)."""
     rule = problem.power_norm
@@ -38,10 +41,7 @@ def holder(problem: Problem) -> Properness | None:
         return None
     if sign_of(rule.above - rule.power + 1) or sign_of(rule.below * rule.power - rule.above):
         return None
-    reason = "the regret is the slack in Hoelder's inequality, which is zero only at p = eta"
-    return Properness(
-        True, True, reason, (step("holder", constant=rule.constant, factor=rule.factor, power=rule.power),)
-    )
+    return Holder(rule.constant, rule.factor, rule.power, proper=True, strict=True)
 
 
 def _positive_on_closed_simplex(base: sp.Expr, variables: Vector) -> bool:
@@ -107,15 +107,16 @@ def _bent_directions(groups: list[sp.Expr], problem: Problem) -> list[Vector] | 
             rows.append(tuple(sp.Matrix([profile[0]]) * basis))
         forms = space.norm(group.as_independent(*space.variables, as_Add=False)[1]) or []
         # Distinct points of the simplex are not proportional, so a norm of all the entries is strictly convex there.
-        if forms and sp.Matrix([[entry + form[-1] for entry in form[:-1]] for form in forms]).rank() == problem.count:
+        if forms and sp.Matrix([[entry + form[-1] for entry in form[:-1]] for form in forms]).rank() == problem.labels:
             rows += map(tuple, sp.eye(basis.cols).tolist())
     return rows
 
 
+@covering(has_entry_per_label)
 def smooth_rule(problem: Problem) -> Properness | None:
     if not problem.concrete:
         return None
-    require_at_most(problem.count, MAX_CLASSES, "the test of a general scoring rule")
+    require_at_most(problem.labels, MAX_CLASSES, "the test of a general scoring rule")
     table, space, chart = problem.table, problem.space, problem.chart
     p = table.variables
     if any(loss.has(*KINKED) or not all(_regular(term, space) for term in space.groups(loss)) for loss in table.losses):
@@ -135,25 +136,19 @@ def smooth_rule(problem: Problem) -> Properness | None:
 
 
 def _concave_rule(problem: Problem, value: sp.Expr, bent: sp.Matrix) -> Properness:
-    p, eta, count = problem.table.variables, entries("eta", problem.count), problem.count
+    p, eta, count = problem.table.variables, entries("eta", problem.labels), problem.labels
     flat = bent.nullspace()
-    reason = "the truth is a stationary point and its risk is concave, so the regret is a Bregman divergence"
     if degree(value, p) not in (0, 1, 2):
-        return Properness(True, None if flat else True, reason, (step("concave_rule", value=value, strict=not flat),))
+        return ConcaveRule(value, proper=True, strict=None if flat else True)
     errors = [entry - truth for entry, truth in zip(p[:-1], eta, strict=False)]
     regret = sp.Add(*(size * dot(list(row), errors) ** 2 for size, row in problem.space.as_squares(-value) or ()))
     regret = _as_written(problem, regret, eta)
     tie = None
     if flat:
         move, centre = problem.chart.basis * flat[0], spread([], count)
-        tie = (
-            centre,
-            tuple(
-                entry + change / (2 * count * max(map(abs, move))) for entry, change in zip(centre, move, strict=True)
-            ),
-        )
-    steps = (step("quadratic_rule", value=value, regret=regret, strict=not flat),)
-    return Properness(True, not flat, "the regret is a sum of squares of linear forms in p - eta", steps, tie)
+        shift = move / (2 * count * max(map(abs, move)))
+        tie = Counterexample(centre, None, tuple(entry + change for entry, change in zip(centre, shift, strict=True)))
+    return QuadraticRule(value, regret, proper=True, strict=not flat, example=tie)
 
 
 def _as_written(problem: Problem, regret: sp.Expr, eta: Vector) -> sp.Expr:
@@ -181,7 +176,7 @@ def _estimator(problem: Problem) -> Callable[[Vector, Vector], arb]:
             return ball(weight) * own(place)[0] + ball(1 - weight) * other(place)[0]
 
         return lambda eta, point: sum(n * share(*pair) for pair, n in Counter(zip(eta, point, strict=True)).items())
-    require_at_most(problem.count, MAX_CLASSES, "the search for a report that beats the truth")
+    require_at_most(problem.labels, MAX_CLASSES, "the search for a report that beats the truth")
     programs = [Program(formula, problem.table.variables) for formula in problem.table.losses]
 
     def risk(eta: Vector, point: Vector) -> arb:
@@ -212,7 +207,7 @@ def _truths(problem: Problem) -> Iterator[Vector]:
             close = place * sp.Rational(999, 1000)
             leads += [(place,), (place, min(close, (1 - place) / 2)), (place, (1 - place) * sp.Rational(999, 1000))]
     for lead in leads:
-        eta = spread(lead[: problem.count - 1], problem.count)
+        eta = spread(lead[: problem.labels - 1], problem.labels)
         yield from [eta] if problem.symmetric else rearranged(eta)
 
 
@@ -224,8 +219,8 @@ def _lies(eta: Vector, size: sp.Rational, symmetric: bool) -> Iterator[Vector]:
         yield (eta[0] - change, *(entry + change / (len(eta) - 1) for entry in eta[1:]))
 
 
-def better_report(problem: Problem) -> tuple[Vector, Vector, sp.Expr, sp.Expr] | None:
-    """Rational eta and p, then C(eta,p) and the larger C(eta,eta)."""
+@covering(has_entry_per_label)
+def better_report(problem: Problem) -> BetterReport | None:
     truths, estimate = list(_truths(problem)), _estimator(problem)
     for size in (sp.Rational(1, parts) for parts in (20, 200, 10**4, 10**7)):
         for eta in truths:
@@ -236,5 +231,5 @@ def better_report(problem: Problem) -> tuple[Vector, Vector, sp.Expr, sp.Expr] |
                         continue
                 cost, honest = problem.risk_at(eta, lie), problem.risk_at(eta, eta)
                 if compare(cost, honest) < 0:
-                    return eta, lie, cost, honest
+                    return BetterReport(None, cost, honest, example=Counterexample(eta, None, lie))
     return None

@@ -6,7 +6,7 @@ import sympy as sp
 
 from symcal.convex.affine import dot
 from symcal.convex.linear_programs import fraction, in_cone, inner_solution, nonnegative_solution
-from symcal.multiclass.forms.expansion import Vector, top_classes
+from symcal.multiclass.forms.expansion import Vector
 from symcal.multiclass.forms.scalar_hypotheses import branch, first_kink
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import rounded, unit
@@ -25,6 +25,7 @@ class Subgradients:
         self._variables, self.point = problem.table.variables, point
         self._values = dict(zip(self._variables, point, strict=True))
         self._basis = problem.chart.basis
+        self.basis = tuple(map(tuple, self._basis.T.tolist()))
         self._jets: dict[sp.Expr, tuple[sp.Expr, Vector] | None] = {}
         self._splits: dict[sp.Expr, tuple[sp.Basic, sp.Expr] | None] = {}
         self._branches: dict[tuple[sp.Expr, int], sp.Expr] = {}
@@ -41,7 +42,7 @@ class Subgradients:
             move = [random.randint(1 if place in edges else -(10**6), 10**6) for place in range(len(self.point))]
             if self._basis.cols < len(move):
                 if any(self._basis[-1, :]):
-                    move[top_classes(self.point)[0]] -= sum(move)
+                    move[self.point.index(max(self.point))] -= sum(move)
                 else:
                     move = [entry - move[-1] for entry in move]
             moves.append(tuple(move[: self._basis.cols]))

@@ -10,16 +10,18 @@ import sympy as sp
 
 from symcal.convex.affine import affine, dot
 from symcal.convex.exact_order import by_size, compare
-from symcal.model.verdict import Verdict
+from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most
 from symcal.multiclass.forms.recognition import exponent_scale
 from symcal.multiclass.forms.scalar_hypotheses import KINKED
-from symcal.multiclass.problem import Problem, shown, witness
+from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.counterexamples import MAX_CLASSES
 from symcal.multiclass.procedures.lagrange_multiplier import separable_optimum
 from symcal.multiclass.procedures.small_fractions import probabilities, rounded
 from symcal.multiclass.reductions.weights import tilted
-from symcal.proof.steps import step
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass import Counterexample
+from symcal.proof.multiclass_certificates import OffsetError
 from symcal.reals import sign_of
 
 
@@ -61,17 +63,18 @@ def offset_softmax(problem: Problem) -> OffsetSoftmax | None:
     moved = [variable - sp.log(mass) / scale for variable, mass in zip(table.variables, masses, strict=True)]
     losses = (table.at(loss, moved).replace(sp.exp, lambda part: sp.exp(sp.expand(part))) for loss in table.losses)
     formula = replace(table, losses=tuple(losses)).as_formula()
-    centred = Problem(replace(problem.loss, formula=formula), problem.classes)
+    centred = problem.with_loss(formula=formula)
     return None if centred.form is None and centred.weighted is None else OffsetSoftmax(scale, masses, centred)
 
 
-def offset_error(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def offset_error(problem: Problem) -> OffsetError | None:
     """With class i on top, p_i is at least its share of the masses. Look for an eta at which that costs too much."""
     found = problem.once(offset_softmax)
     if found is None:
         return None
-    require_at_most(problem.count, MAX_CLASSES, "the search for a counterexample")
-    weights, constants, base = (sp.S.One,) * problem.count, (sp.S.Zero,) * problem.count, found.centred
+    require_at_most(problem.labels, MAX_CLASSES, "the search for a counterexample")
+    weights, constants, base = (sp.S.One,) * problem.labels, (sp.S.Zero,) * problem.labels, found.centred
     if base.weighted is not None:
         weights, constants, base = base.weighted[0].weights, base.weighted[0].constants, base.weighted[1]
     if base.softmax is None or any(sign_of(weight) <= 0 for weight in weights):
@@ -81,8 +84,8 @@ def offset_error(problem: Problem) -> Verdict | None:
     if loss is None or not loss.regular or through.penalty != 0 or through.scale != found.scale:
         return None
     # The class that the weights and offsets together favour least is the likeliest to lose a close contest.
-    leaders = sorted(range(problem.count), key=lambda k: (by_size(weights[k] / found.masses[k]), by_size(-weights[k])))
-    for leader, (first, *rest) in product(leaders, probabilities(problem.count, symmetric=True)):
+    leaders = sorted(range(problem.labels), key=lambda k: (by_size(weights[k] / found.masses[k]), by_size(-weights[k])))
+    for leader, (first, *rest) in product(leaders, probabilities(problem.labels, symmetric=True)):
         share = found.masses[leader] / sp.Add(*found.masses)
         eta = (*rest[:leader], first, *rest[leader:])
         seen = tilted(weights, eta)
@@ -94,19 +97,7 @@ def offset_error(problem: Problem) -> Verdict | None:
         least = separable_optimum(loss, seen, floor=(leader, share)).low
         risk, bound = problem.risk_at(eta, scores), dot(weights, eta) * least + dot(constants, eta)
         if compare(risk, bound) < 0:
-            wrong = max(range(problem.count), key=lambda k: by_size(report[k] / found.masses[k]))
-            proof = step(
-                "offset_error",
-                scale=found.scale,
-                masses=found.masses,
-                eta=eta,
-                report=report,
-                leader=leader + 1,
-                wrong=wrong + 1,
-                share=share,
-                risk=risk,
-                bound=bound,
-            )
-            reason = f"the offsets put class {wrong + 1} on top of a nearly optimal prediction at eta = {shown(eta)}"
-            return Verdict(False, reason, witness(eta, wrong, scores), (proof,))
+            wrong = max(range(problem.labels), key=lambda k: by_size(report[k] / found.masses[k]))
+            example = Counterexample(eta, wrong + 1, scores)
+            return OffsetError(found.scale, found.masses, report, leader + 1, share, risk, bound, example=example)
     return None

@@ -1,27 +1,29 @@
 """Multiclass losses that the binary engine decides: one-versus-rest, and any loss of two classes in one variable."""
 
 from collections.abc import Callable
+from typing import NamedTuple, Self
 
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims import one_versus_rest
-from symcal.binary.claims.evidence import envelope_steps
+from symcal.binary.claims import evidence, one_versus_rest
 from symcal.binary.claims.registry import claims_of
 from symcal.binary.envelope import branches
+from symcal.binary.envelope.lower_envelope import Segment
 from symcal.convex.exact_order import by_size
+from symcal.convex.optimum import Optimum, exactly
 from symcal.model.loss import Loss
-from symcal.model.verdict import Verdict
+from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import Vector
-from symcal.multiclass.problem import Optimum, Problem, exactly, shown, unbounded, witness
-from symcal.proof.steps import Step, step
+from symcal.multiclass.problem import Problem
+from symcal.multiclass.rules import Method, Reduction
+from symcal.proof import multiclass_reductions as rules
+from symcal.proof.multiclass import Counterexample, VectorArgument
+from symcal.proof.multiclass_certificates import Unbounded
+from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.to_sympy import expression
 from symcal.symbolic import symbols
 from symcal.symbolic.symbols import q, t
-
-
-def _clause(sentence: str) -> str:
-    return sentence[0].lower() + sentence[1:].removesuffix(".")
 
 
 def _each_class(problem: Problem) -> Analysis | None:
@@ -31,50 +33,51 @@ def _each_class(problem: Problem) -> Analysis | None:
     return Analysis(Loss("score", loss.own, loss.other, -sp.oo, sp.oo, problem.loss.parameters))
 
 
-def _binary_step(rule: str, analysis: Analysis, **facts: Vector) -> Step:
-    loss = analysis.loss
-    # Under a free parameter the envelope is not one fixed table.
-    slopes, envelope = (None, None) if loss.parameters else envelope_steps(analysis)
-    return step(rule, pos=loss.pos, neg=loss.neg, x=loss.variable, slopes=slopes, envelope=envelope, **facts)
+class Ranking(NamedTuple):
+    """Whether a binary loss ranks so many classes rightly, or any number of them."""
+
+    analysis: Analysis
+    classes: int | None
 
 
-def _sides(analysis: Analysis, eta: Vector) -> Vector:
-    """Whence each score of a clash is approached. Likeliest classes have their lowest optimum, others their highest."""
-    sides = {}
-    for entry in set(eta):
-        at = analysis.number(entry)
-        best = analysis.envelope.at(at).optimal[0 if entry == eta[0] else -1]
-        sides[entry] = sp.Integer(0 if best.attained or expression(best.position(at)).is_infinite else best.place[1])
-    return tuple(sides[entry] for entry in eta)
+class EachClass(Reduction[Ranking, object]):
+    """`pos(s_y) + sum_{k != y} neg(s_k)`, to the binary loss that each score pays on its own."""
+
+    covers = staticmethod(is_classification)
+
+    @classmethod
+    def accepting(cls, problem: Problem) -> Self | None:
+        analysis = problem.once(_each_class)
+        return None if analysis is None else cls(problem, Ranking(analysis, problem.classes))
+
+    def back(self, found: object) -> VectorArgument | None:
+        """`found` is the flaw of the ranking, or None."""
+        problem, analysis = self.problem, self.reduced.analysis
+        loss = analysis.loss
+        form = rules.OneVersusRest(loss.pos, loss.neg, t, bool(loss.parameters), evidence.envelope(analysis))
+        if found is None:
+            return rules.BinaryOrdered(form)
+        if problem.concrete:
+            witness = one_versus_rest.decision(problem.labels).refute(analysis, found).witness or {}
+            eta, scores = witness["eta"], witness["prediction"]
+            if isinstance(found, Segment):
+                direction = tuple(sp.sign(score) if score.is_infinite else sp.S.Zero for score in scores)
+                return Unbounded(example=Counterexample(eta, direction=direction))
+            sides = witness.get("side", (0,) * len(eta))
+            wrong = max((k for k in range(len(eta)) if eta[k] != eta[0]), key=lambda k: (by_size(scores[k]), sides[k]))
+            example = Counterexample(eta, wrong + 1, scores, side=witness.get("side"))
+            return rules.BinaryClash(form, example=example)
+        if one_versus_rest.inconsistency(analysis, problem.labels) is not None:
+            return rules.BinaryDisordered(form, problem.labels)
+        fewest = None if problem.loss.parameters else one_versus_rest.fewest_failing_classes(analysis)
+        return (
+            None
+            if fewest is None
+            else rules.FewestFailing(rules.BinaryOrdered(form), rules.BinaryDisordered(form, fewest))
+        )
 
 
-def as_one_versus_rest(problem: Problem) -> Verdict | None:
-    analysis = problem.once(_each_class)
-    if analysis is None:
-        return None
-    form = _binary_step("one_versus_rest", analysis)
-    if one_versus_rest.inconsistency(analysis, problem.classes) is None:
-        reason = "it is a one-versus-rest loss in which the likeliest class always has the one highest optimal score"
-        return Verdict(True, reason, steps=(form, step("binary_ordered")))
-    if problem.concrete:
-        found = one_versus_rest.ovr_consistent(analysis, problem.count)
-        eta, scores = ((found.witness or {})[key] for key in ("eta", "prediction"))
-        if found.steps[-1].rule == "unbounded_risk":
-            return unbounded(eta, direction=tuple(sp.sign(s) if s.is_infinite else sp.S.Zero for s in scores))
-        sides = _sides(analysis, eta)
-        wrong = max((k for k in range(len(eta)) if eta[k] != eta[0]), key=lambda k: (by_size(scores[k]), sides[k]))
-        side = sides if any(sides) else None
-        reason = f"it is a one-versus-rest loss, and {_clause(found.reason)}"
-        proof = step("binary_clash", eta=eta, prediction=scores, side=side)
-        return Verdict(False, reason, witness(eta, wrong, scores, side=side), (form, proof))
-    reason = "it is a one-versus-rest loss in which a less likely class can have the highest optimal score"
-    if one_versus_rest.inconsistency(analysis, problem.count) is not None:
-        return Verdict(False, reason, steps=(form, step("binary_disordered", classes=problem.count)))
-    fewest = None if problem.loss.parameters else one_versus_rest.fewest_failing_classes(analysis)
-    if fewest is None:
-        return None
-    steps = (form, step("binary_disordered", classes=fewest))
-    return Verdict(False, reason, None, steps, sp.Range(3, fewest), sp.Range(fewest, sp.oo))
+as_one_versus_rest = EachClass.then(lambda asked: one_versus_rest.inconsistency(*asked))
 
 
 def _best(analysis: Analysis, probability: sp.Expr) -> tuple[sp.Expr, Vector]:
@@ -115,31 +118,34 @@ def _two_classes(problem: Problem) -> Analysis | None:
     return Analysis(Loss(problem.loss.prediction, pos, neg, low, high, problem.loss.parameters))
 
 
-def two_class_claim(problem: Problem, claim: str = "calibrated") -> Verdict | None:
-    analysis = problem.once(_two_classes)
-    if analysis is None:
-        return None
-    binary, form = (
-        claims_of(analysis.loss, 2)[claim],
-        _binary_step("two_classes", analysis, point=problem.chart.point([analysis.loss.variable])),
-    )
-    if not problem.concrete:
-        holds = binary.flaw(analysis) is None
-        reason = f"with two classes it is a binary loss, which is {'' if holds else 'not '}{claim.replace('_', ' ')}"
-        return Verdict(holds, reason, steps=(form, step("binary_claim", claim=claim, holds=holds, reason=None)))
-    found = binary.verdict(analysis)
-    witness = found.witness and found.witness | {
-        "eta": (found.witness["eta"], 1 - found.witness["eta"]),
-        "prediction": problem.chart.point([found.witness["prediction"]]),
-    }
-    variable = analysis.loss.variable
-    if witness and "side" in witness:
-        witness["side"] = tuple(witness["side"] * sp.sign(entry.diff(variable)) for entry in form["point"])
-    reason = (
-        f"it is a binary loss of the prediction {shown(problem.chart.point([variable]))}, and {_clause(found.reason)}"
-    )
-    proof = step("binary_claim", claim=claim, holds=found.holds, reason=found.reason)
-    return Verdict(found.holds, reason, witness, (form, proof))
+class OneNumber(Reduction[Analysis, tuple[str, Conclusion]]):
+    """A loss of two classes that depends on one number, to the binary loss of that number."""
+
+    covers = staticmethod(is_classification)
+
+    @classmethod
+    def accepting(cls, problem: Problem) -> Self | None:
+        analysis = problem.once(_two_classes)
+        return None if analysis is None else cls(problem, analysis)
+
+    def back(self, found: tuple[str, Conclusion]) -> rules.BinaryClaim:
+        (claim, binary), chart, loss = found, self.problem.chart, self.reduced.loss
+        point, example = chart.point([loss.variable]), None
+        envelope = None if loss.parameters else evidence.envelope(self.reduced)
+        if not loss.parameters and (witness := binary.witness):
+            eta, side = witness["eta"], witness.get("side")
+            sides = side and tuple(side * sp.sign(entry.diff(loss.variable)) for entry in point)
+            example = Counterexample((eta, 1 - eta), None, chart.point([witness["prediction"]]), side=sides)
+        form = rules.TwoClasses(loss.pos, loss.neg, loss.variable, bool(loss.parameters), envelope, point)
+        return rules.BinaryClaim(form, claim, bool(binary.holds), binary, example=example)
+
+
+def as_two_classes(claim: str) -> Method[VectorArgument]:
+    def decide(analysis: Analysis) -> tuple[str, Conclusion]:
+        decision = claims_of(analysis.loss, 2)[claim]
+        return claim, (decision.throughout if analysis.loss.parameters else decision.conclude)(analysis)
+
+    return OneNumber.then(decide)
 
 
 def two_class_optimum(problem: Problem, eta: Vector) -> Optimum | None:

@@ -1,15 +1,22 @@
 """Class weights and logit offsets. They make a calibrated loss choose the class with the largest `tilt_k * eta_k`."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import sympy as sp
 
 from symcal.convex.affine import dot
 from symcal.convex.exact_order import by_size, compare
-from symcal.model.verdict import Verdict
+from symcal.convex.optimum import Optimum, exactly
+from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import Vector
-from symcal.multiclass.problem import Optimum, Problem, exactly, shown, witness
+from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import probabilities
-from symcal.proof.steps import Step, step
-from symcal.reals import rational_between
+from symcal.multiclass.rules import Reduction, covering
+from symcal.proof.multiclass import Answer, Counterexample, VectorArgument
+from symcal.proof.multiclass_reductions import LevelTilt, LogitForm, Tilt, WeightedForm
+from symcal.proof.rules import Conclusion
+from symcal.reals import rational_between, sign_of
 from symcal.symbolic.symbols import HALF
 
 
@@ -18,40 +25,57 @@ def tilted(tilt: Vector, eta: Vector) -> Vector:
     return tuple(factor * entry / total for factor, entry in zip(tilt, eta, strict=True))
 
 
-def _misled(tilt: Vector) -> tuple[Vector, int]:
+def _misled(tilt: Vector) -> Counterexample:
     """Probabilities whose tilted version has one largest entry, at a class that is not the likeliest."""
     for eta in probabilities(len(tilt), symmetric=False)[:24]:
         products = [factor * entry for factor, entry in zip(tilt, eta, strict=True)]
         *_, second, first = sorted(range(len(eta)), key=lambda place: by_size(products[place]))
         if compare(products[first], products[second]) > 0 and eta[first] < max(eta):
-            return eta, first
+            return Counterexample(eta, first + 1)
     light, heavy = (tilt.index(extreme(tilt, key=by_size)) for extreme in (min, max))
     share = rational_between(HALF, tilt[heavy] / (tilt[light] + tilt[heavy]))
-    return tuple({light: share, heavy: 1 - share}.get(place, sp.S.Zero) for place in range(len(tilt))), heavy
+    eta = tuple({light: share, heavy: 1 - share}.get(place, sp.S.Zero) for place in range(len(tilt)))
+    return Counterexample(eta, heavy + 1)
 
 
-def tilt_test(problem: Problem, tilt: Vector, steps: tuple[Step, ...]) -> Verdict:
-    """The verdict on a loss that is calibrated for the tilted probabilities."""
+def _by_tilt(
+    problem: Problem, form: WeightedForm | LogitForm, unweighted: Answer | None, tilt: Vector
+) -> VectorArgument:
+    """The conclusion on a loss that is calibrated for the tilted probabilities."""
     if not any(compare(factor, tilt[0]) for factor in tilt):
-        reason = "it is a calibrated loss with class weights and offsets that cancel"
-        return Verdict(True, reason, steps=(*steps, step("level_tilt")))
-    reason = f"it chooses the class with the largest c[k]*eta[k], where c = {shown(tilt)}"
-    if not problem.concrete:
-        return Verdict(False, reason, steps=(*steps, step("tilt", tilt=tilt, eta=None, wrong=None, products=None)))
-    eta, wrong = _misled(tilt)
-    products = tuple(factor * entry for factor, entry in zip(tilt, eta, strict=True))
-    proof = step("tilt", tilt=tilt, eta=eta, wrong=wrong + 1, products=products)
-    return Verdict(False, f"{reason}: class {wrong + 1} at eta = {shown(eta)}", witness(eta, wrong), (*steps, proof))
+        return LevelTilt(form, unweighted, tilt)
+    return Tilt(form, unweighted, tilt, example=_misled(tilt) if problem.concrete else None)
 
 
-def logit_test(problem: Problem) -> Verdict | None:
+@dataclass(frozen=True)
+class ClassWeights(Reduction[Problem, Conclusion]):
+    """To the loss without its weights. Only a proof that this is calibrated carries over."""
+
+    weights: Vector
+    covers = staticmethod(is_classification)
+
+    @classmethod
+    def accepting(cls, problem: Problem) -> Self | None:
+        if problem.weighted is None:
+            return None
+        found, base = problem.weighted
+        return None if any(sign_of(weight) < 0 for weight in found.weights) else cls(problem, base, found.weights)
+
+    def back(self, found: Conclusion) -> VectorArgument | None:
+        if not (isinstance(found, Answer) and found.holds):
+            return None
+        return _by_tilt(self.problem, WeightedForm(self.weights), found, self.weights)
+
+
+@covering(is_classification)
+def weighted_logits(problem: Problem) -> VectorArgument | None:
+    """With no weights, this is the logit adjustment of Menon and others (2021)."""
     loss = problem.logits
     if loss is None:
         return None
     tilt = tuple(weight / mass for weight, mass in zip(loss.weights, loss.masses, strict=True))
     offsets = tuple(sp.expand_log(sp.log(mass)) for mass in loss.masses)
-    form = step("logit_form", scale=loss.scale, weights=loss.weights, offsets=offsets)
-    return tilt_test(problem, tilt, (form,))
+    return _by_tilt(problem, LogitForm(loss.scale, loss.weights, offsets), None, tilt)
 
 
 def logit_optimum(problem: Problem, eta: Vector) -> Optimum | None:

@@ -1,4 +1,4 @@
-"""Softmax cross-entropy for a symbolic number of classes.
+"""Softmax cross-entropy for a symbolic number of classes. It is calibrated by Pinsker's inequality.
 
 The normalizer is written as exp(s_j) + exp(s_k) + R, where R stands for all the other classes, however many. Two
 named scores are enough for every entry of the gradient and of the Hessian.
@@ -6,10 +6,12 @@ named scores are enough for every entry of the gradient and of the Hessian.
 
 import sympy as sp
 
-from symcal.model.verdict import Verdict
-from symcal.multiclass.forms.recognition import ThroughSoftmax
+from symcal.model.target import is_classification
 from symcal.multiclass.problem import Problem
-from symcal.proof.steps import Step, step
+from symcal.multiclass.reductions.shifts import Softmax
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass_reductions import SoftmaxReduction
+from symcal.proof.multiclass_theorems import CrossEntropy
 from symcal.reals import sign_of
 from symcal.symbolic.symbols import eps, q
 
@@ -23,11 +25,9 @@ def log_weight(problem: Problem) -> sp.Expr | None:
     return weight if not weight.has(q) and sign_of(weight) > 0 else None
 
 
-def reduction(found: ThroughSoftmax, inner: Problem) -> Step:
-    return step("softmax_reduction", scale=found.scale, formula=inner.loss.formula, penalty=found.penalty)
-
-
-def derivation(weight: sp.Expr, scale: sp.Expr) -> Step:
+def _derivation(reduction: SoftmaxReduction, weight: sp.Expr) -> CrossEntropy:
+    # SymPy cancels logarithms only for a scale that it knows to be positive, which one with a parameter is not.
+    scale = sp.Dummy(positive=True)
     s_j, s_k, eta_j, eta_k = sp.symbols("s_j s_k eta_j eta_k", real=True)
     p_j, p_k = sp.symbols("p_j p_k", positive=True)
     shift, others, normalizer = sp.Dummy(real=True), sp.Dummy(positive=True), sp.Dummy(positive=True)
@@ -37,33 +37,32 @@ def derivation(weight: sp.Expr, scale: sp.Expr) -> Step:
 
     def in_probabilities(expression: sp.Expr) -> sp.Expr:
         logits = {s_j: sp.log(p_j * normalizer) / scale, s_k: sp.log(p_k * normalizer) / scale}
-        return sp.factor(expression.xreplace({others: normalizer * (1 - p_j - p_k)}).xreplace(logits))
+        return sp.factor(
+            expression.xreplace({others: normalizer * (1 - p_j - p_k)})
+            .xreplace(logits)
+            .xreplace({scale: reduction.scale})
+        )
 
     loss = weight * (sp.log(total) - scale * s_j)
     shifted = loss.xreplace({s_j: s_j + shift, s_k: s_k + shift, others: others * sp.exp(scale * shift)})
     change = sp.expand(shifted.replace(sp.log, lambda part: sp.log(sp.factor_terms(sp.expand(part)))) - loss)
     # Pinsker's inequality: a wrong class on top puts p at least eps from eta in the 1-norm.
-    return step(
-        "cross_entropy",
+    return CrossEntropy(
+        reduction,
         weight=weight,
-        scale=scale,
+        scale=reduction.scale,
         gradient=in_probabilities(sp.diff(risk, s_j)),
         diagonal=in_probabilities(sp.diff(risk, s_j, 2) / (1 - p_j)) * (1 - p_j),
         off_diagonal=in_probabilities(sp.diff(risk, s_j, s_k)),
-        curvature=weight * scale**2,
-        change=change,
+        curvature=weight * reduction.scale**2,
+        change=change.xreplace({scale: reduction.scale}),
         separation=weight * eps**2 / 2,
     )
 
 
-def cross_entropy(problem: Problem) -> Verdict | None:
-    weight = log_weight(problem)
-    if weight is None or problem.softmax is None:
+@covering(is_classification)
+def cross_entropy(problem: Problem) -> CrossEntropy | None:
+    weight, softmax = log_weight(problem), Softmax.accepting(problem)
+    if weight is None or softmax is None or softmax.form.penalty != 0:
         return None
-    found, inner = problem.softmax
-    if found.penalty != 0:
-        return None
-    reason = (
-        "the regret is a multiple of KL(eta, softmax(s)), which is small only if the top score is a likeliest class's"
-    )
-    return Verdict(True, reason, steps=(reduction(found, inner), derivation(weight, found.scale)))
+    return _derivation(softmax.form, weight)

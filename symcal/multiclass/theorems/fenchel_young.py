@@ -1,36 +1,29 @@
 """Fenchel-Young losses `F*(s) - s_y` whose F is quadratic, however the conjugate F* was written out.
 
-The other Fenchel-Young losses with a formula reduce to softmax (entropy), to one-versus-rest (no constraint on p), or
-to a piecewise-linear loss (polyhedral F).
+The family is that of Blondel, Martins and Niculae (2020, "Learning with Fenchel-Young losses"), and this member is the
+sparsemax loss of Martins and Astudillo. The other members with a formula reduce to softmax (entropy), to
+one-versus-rest (no constraint on p), or to a piecewise-linear loss (polyhedral F).
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 
 import sympy as sp
 
 from symcal.convex.affine import affine
 from symcal.convex.linear_programs import in_cone
-from symcal.model.verdict import Verdict
+from symcal.convex.optimum import Optimum, exactly
+from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most, same
 from symcal.multiclass.forms.scalar_hypotheses import STEPPED, branch, first_kink
-from symcal.multiclass.problem import Optimum, Problem, exactly, padded
+from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.procedures.small_fractions import unit
-from symcal.proof.steps import step
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass_theorems import FenchelYoung
 from symcal.runtime.deadline import check_time
 from symcal.symbolic.rewriting import substituted
 
 MAX_CLASSES = 8
-
-
-@dataclass(frozen=True)
-class QuadraticConjugate:
-    """The loss is `constant + factor*(F*(s) - s_y)` with `F(p) = strength*|p|**2/2` on the simplex."""
-
-    factor: sp.Expr
-    strength: sp.Expr
-    constant: sp.Expr
 
 
 def _pieces(formula: sp.Expr, walls: list[Vector], variables: Vector) -> Iterator[sp.Expr]:
@@ -48,7 +41,7 @@ def _pieces(formula: sp.Expr, walls: list[Vector], variables: Vector) -> Iterato
         yield from _pieces(substituted(formula, {kink[0]: branch(kink[0], sign)}), narrower, variables)
 
 
-def quadratic_conjugate(table: ExpandedLoss) -> QuadraticConjugate | None:
+def quadratic_conjugate(table: ExpandedLoss) -> FenchelYoung | None:
     scores, count = table.variables, len(table.variables)
     difference = affine(sp.expand_mul(table.losses[1] - table.losses[0]), scores)
     if difference is None or not (difference[0].is_Rational and difference[0] > 0) or not table.symmetric:
@@ -72,19 +65,16 @@ def quadratic_conjugate(table: ExpandedLoss) -> QuadraticConjugate | None:
         constants |= {sp.expand(piece - value) for piece in _pieces(conjugate, walls, scores)}
         if len(constants) > 1 or sp.Tuple(*constants).has(*scores):
             return None
-    return QuadraticConjugate(factor, strength, factor * constants.pop())
+    return FenchelYoung(factor, strength, factor * constants.pop())
 
 
-def recognised(problem: Problem) -> QuadraticConjugate | None:
+def recognised(problem: Problem) -> FenchelYoung | None:
     return quadratic_conjugate(problem.table) if problem.concrete and problem.domain != "simplex" else None
 
 
-def fenchel_young(problem: Problem) -> Verdict | None:
-    loss = problem.once(recognised)
-    if loss is None:
-        return None
-    reason = "it is the Fenchel-Young loss of a multiple of the squared norm, which is symmetric and strictly convex"
-    return Verdict(True, reason, steps=(step("fenchel_young", **vars(loss)),))
+@covering(is_classification)
+def fenchel_young(problem: Problem) -> FenchelYoung | None:
+    return problem.once(recognised)
 
 
 def fenchel_young_optimum(problem: Problem, eta: Vector) -> Optimum | None:

@@ -1,4 +1,4 @@
-"""Losses `phi(s_y - max_{k != y} s_k)` with phi nonincreasing up to 0: the family of Crammer and Singer.
+"""Losses `phi(s_y - max_{k != y} s_k)` with phi nonincreasing up to 0: the family of Crammer and Singer (2001).
 
 With class j on top by u >= 0, the risk is least when all others tie, so its infimum is G(eta_j), where
 G(a) = inf a*phi(u) + (1 - a)*phi(-u). G is concave and starts at phi(0), so the loss is calibrated if and only if
@@ -8,12 +8,15 @@ G(a) < phi(0) for every a > 1/K.
 import sympy as sp
 
 from symcal.convex.exact_order import by_size, compare
-from symcal.model.verdict import Verdict
+from symcal.convex.optimum import Optimum, exactly
+from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import Vector
 from symcal.multiclass.forms.scalar_hypotheses import Shape
-from symcal.multiclass.problem import Optimum, Problem, exactly, padded, shown, witness
+from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.procedures.small_fractions import spread
-from symcal.proof.steps import Step, step
+from symcal.multiclass.rules import covering
+from symcal.proof import multiclass_theorems as rules
+from symcal.proof.multiclass import Counterexample, VectorArgument
 from symcal.symbolic.symbols import HALF, t
 
 
@@ -29,30 +32,28 @@ def _lead_risk(phi: Shape, top: sp.Expr) -> Shape:
     return Shape(top * phi.formula + (1 - top) * phi.formula.xreplace({t: -t}), t, 0, sp.oo)
 
 
-def max_margin_test(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def max_margin(problem: Problem) -> VectorArgument | None:
     phi = _margin_loss(problem)
     if phi is None:
         return None
-    level, count = phi.at(sp.S.Zero), problem.count
-    form = step("max_margin_form", phi=phi.formula, slopes=phi.on(-sp.oo, sp.S.Zero).facts("phi", 1), level=level)
+    level = phi.at(sp.S.Zero)
+    form = rules.MaxMarginForm(phi.formula, phi.on(-sp.oo, sp.S.Zero).facts("phi", 1), level)
     if problem.classes != 2 and phi.curved(1):
-        return _refuted(problem, HALF, (form, step("max_margin_convex", curvature=phi.facts("phi", 2))))
-    reason = "the loss is phi(s[y] - max of the others), and a lead for any class likelier than 1/K beats a tie"
+        return rules.MaxMarginConvex(form, phi.facts("phi", 2), example=_equal_scores(problem, HALF))
     if compare(phi.at_low, level) == 0 and compare(phi.at_high, level) < 0:
-        return Verdict(True, reason, steps=(form, step("max_margin_capped", floor=phi.at_high)))
-    uniform = sp.Rational(1, count)
+        return rules.MaxMarginCapped(form, phi.at_high)
+    uniform = sp.Rational(1, problem.labels)
     if problem.classes and compare(least := _lead_risk(phi, uniform).infimum, level) < 0:
-        return Verdict(True, reason, steps=(form, step("max_margin_lead", top=uniform, least=least)))
+        return rules.MaxMarginLead(form, uniform, least)
     for top in (HALF, *(uniform * (1 + sp.Rational(1, parts)) for parts in (5, 50, 1000))):
-        if top > uniform and compare(_lead_risk(phi, top).infimum, level) >= 0:
-            return _refuted(problem, top, (form, step("max_margin_tie", top=top, risk=_lead_risk(phi, top).formula)))
+        if top > uniform and compare((risk := _lead_risk(phi, top)).infimum, level) >= 0:
+            return rules.MaxMarginTie(form, top, risk.formula, example=_equal_scores(problem, top))
     return None
 
 
-def _refuted(problem: Problem, top: sp.Expr, steps: tuple[Step, ...]) -> Verdict:
-    eta = spread([top], problem.count)
-    reason = f"equal scores are optimal whenever no class has probability above {top}, as at eta = {shown(eta)}"
-    return Verdict(False, reason, witness(eta, 1, padded((), problem.count)), steps)
+def _equal_scores(problem: Problem, top: sp.Expr) -> Counterexample:
+    return Counterexample(spread([top], problem.labels), 2, padded((), problem.outputs))
 
 
 def best_lead(problem: Problem, eta: Vector) -> Optimum | None:

@@ -1,65 +1,27 @@
-"""Pairwise comparison losses `T(sum_{k != y} phi(s_y - s_k))`, for every K."""
+"""Convex pairwise losses `sum_{k != y} phi(s_y - s_k)` that fail at a corner, for every K.
+
+The hinge gives the loss of Weston and Watkins, whose failure Tewari and Bartlett showed (2007, "On the consistency of
+multiclass classification methods").
+"""
 
 import sympy as sp
 
-from symcal.convex.affine import affine
 from symcal.convex.exact_order import by_size, compare
-from symcal.model.verdict import Verdict
-from symcal.multiclass.forms.recognition import Pairwise
+from symcal.model.target import is_classification
 from symcal.multiclass.forms.scalar_hypotheses import Shape
-from symcal.multiclass.problem import Problem, padded, shown, witness
-from symcal.proof.steps import Statement, step
+from symcal.multiclass.problem import Problem, padded
+from symcal.multiclass.rules import covering
+from symcal.proof.multiclass import Counterexample, Fails
+from symcal.proof.multiclass_theorems import PairwiseCorner, PairwiseTieAtZero
 from symcal.reals import rational_between, sign_of
-from symcal.symbolic.symbols import t
 
 ZERO = sp.S.Zero
 
 
-def _linear(loss: Pairwise) -> Shape | None:
-    """phi, with the factor of an affine T taken in."""
-    form = affine(loss.outer, (t,))
-    return None if form is None else loss.phi if form[0] == 1 else Shape(form[0] * loss.phi.formula, t, -sp.oo, sp.oo)
-
-
-def _outer_facts(loss: Pairwise) -> tuple[Statement, ...] | None:
-    """T must rise smoothly and without bound over all the values that the sum can take."""
-    outer = Shape(loss.outer, t, 0, sp.oo)
-    if compare(loss.phi.at_high, ZERO) < 0 or len(outer.pieces) > 1 or any(cell.sign <= 0 for cell in outer.cells(1)):
-        return None
-    return outer.facts("T", 1) if outer.bounded_below and outer.at_high == sp.oo else None
-
-
-def smooth_pairwise(problem: Problem) -> Verdict | None:
-    """Calibrated if phi is bounded below, continuous and nonincreasing, falls at 0, and has no convex corner."""
-    loss = problem.pairwise
-    if loss is None:
-        return None
-    linear = _linear(loss)
-    phi = linear or loss.phi
-    if not (phi.continuous and phi.monotone(-1) and phi.bounded_below):
-        return None
-    if not all(corner.right != -sp.oo and compare(corner.right, corner.left) < 0 for corner in phi.corners):
-        return None
-    slope = phi.slopes(ZERO)[1]
-    outer = () if linear else _outer_facts(loss)
-    if sign_of(slope) >= 0 or outer is None:
-        return None
-    proof = step(
-        "smooth_pairwise",
-        phi=phi.formula,
-        outer=t + loss.outer.xreplace({t: ZERO}) if linear else loss.outer,
-        slopes=phi.facts("phi", 1),
-        slope=slope,
-        corners=tuple(corner.place for corner in phi.corners),
-        outer_slopes=outer,
-    )
-    reason = "the loss compares pairs of scores through a nonincreasing phi that falls at 0 and has no convex corner"
-    return Verdict(True, reason, steps=(proof,))
-
-
-def cornered_pairwise(problem: Problem) -> Verdict | None:
+@covering(is_classification)
+def cornered_pairwise(problem: Problem) -> Fails | None:
     """A convex, nonincreasing phi fails if it is flat or has a corner at 0, and for K >= 3 at most other corners."""
-    phi = _linear(problem.pairwise) if problem.pairwise else None
+    phi = problem.pairwise.linear if problem.pairwise else None
     if phi is None or not (phi.curved(1) and phi.monotone(-1) and phi.bounded_below):
         return None
     left, right = phi.slopes(ZERO)
@@ -73,16 +35,15 @@ def _normalized(weights: tuple[sp.Expr, ...]) -> tuple[sp.Expr, ...]:
     return tuple(weight / total for weight in weights)
 
 
-def _tie_of_all(problem: Problem, phi: Shape, left: sp.Expr, right: sp.Expr) -> Verdict:
-    count = problem.count
+def _tie_of_all(problem: Problem, phi: Shape, left: sp.Expr, right: sp.Expr) -> Fails:
+    count = problem.labels
     ratio = sp.Integer(2) if sign_of(right) == 0 else (1 + left / right) / 2
     eta = _normalized(padded((ratio,), count, sp.S.One))
-    proof = step("pairwise_tie_at_zero", phi=phi.formula, left=left, right=right, ratio=ratio)
-    reason = f"the pairwise loss phi is flat or has a corner at 0, so equal scores are optimal at eta = {shown(eta)}"
-    return Verdict(False, reason, witness(eta, 1, padded((), count)), (proof,))
+    example = Counterexample(eta, 2, padded((), problem.outputs))
+    return PairwiseTieAtZero(phi.formula, left, right, ratio, example=example)
 
 
-def _tie_of_leaders(problem: Problem, phi: Shape, central: sp.Expr) -> Verdict | None:
+def _tie_of_leaders(problem: Problem, phi: Shape, central: sp.Expr) -> Fails | None:
     """K - 1 classes lead the last one by the place of the corner, whose slack absorbs small differences among them."""
     place = phi.corners[-1].place
     lead = place * sign_of(place)
@@ -99,20 +60,8 @@ def _tie_of_leaders(problem: Problem, phi: Shape, central: sp.Expr) -> Verdict |
         key=by_size,
     )
     tilt = rational_between(ZERO, room) if exact else room / 2
-    count = problem.count
+    count = problem.labels
     eta = _normalized((*padded((1 + tilt / (count - 1), 1 - tilt / (count - 1)), count - 1, sp.S.One), last))
     scores = problem.placed((*[lead] * (count - 1), ZERO))
-    proof = step(
-        "pairwise_corner",
-        phi=phi.formula,
-        lead=lead,
-        central=central,
-        ahead=(ahead_low, ahead_high),
-        behind=(behind_low, behind_high),
-        last=last,
-        tilt=tilt,
-        eta=eta,
-        prediction=scores,
-    )
-    reason = f"at eta = {shown(eta)} the scores {shown(scores)} are optimal, as the pairwise loss has a corner there"
-    return Verdict(False, reason, witness(eta, 1, scores), (proof,))
+    ahead, behind = (ahead_low, ahead_high), (behind_low, behind_high)
+    return PairwiseCorner(phi.formula, lead, central, ahead, behind, last, tilt, example=Counterexample(eta, 2, scores))

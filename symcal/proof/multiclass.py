@@ -1,0 +1,109 @@
+"""What all proofs about a loss of a whole vector share. C is the conditional risk, and H its infimum."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+
+from symcal.proof.cases import Box
+from symcal.proof.rules import Conclusion, Proved, Refuted, Rule
+from symcal.proof.steps import Statement
+from symcal.symbolic.unevaluated import put_together, taken_apart
+
+Vector = tuple[sp.Expr, ...]
+# The sign of a function, or of one of its derivatives, on each of the open intervals that make up its domain.
+Signs = tuple[Statement, ...]
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Classes count from 1. The prediction is `prediction + d*side` as d falls to 0, or `t*direction` as t grows."""
+
+    eta: Vector
+    wrong_class: int | None = None
+    prediction: Vector | None = None
+    direction: Vector | None = None
+    side: Vector | None = None
+
+
+@dataclass(frozen=True)
+class VectorArgument(Conclusion):
+    """A conclusion about the loss of the `Answer` that holds it."""
+
+    example: Counterexample | None = field(default=None, kw_only=True)
+
+    @property
+    def witness(self) -> dict[str, Any] | None:
+        if self.holds is not False or self.example is None:
+            return None
+        found = {key: value for key, value in vars(self.example).items() if value is not None}
+        return {key: sp.Integer(value) if isinstance(value, int) else value for key, value in found.items()}
+
+
+@dataclass(frozen=True)
+class Holds(VectorArgument, Proved):
+    pass
+
+
+@dataclass(frozen=True)
+class Fails(VectorArgument, Refuted):
+    pass
+
+
+@dataclass(frozen=True)
+class Answer(Conclusion):
+    """The argument settles the claim about this loss and target, for each number of `classes` and all of `ranges`.
+
+    If K is among `ranges`, it is the K of the formula, which is then a parameter like any other.
+    """
+
+    claim: str
+    formula: sp.Expr
+    domain: str
+    target: Hashable
+    classes: sp.Set
+    ranges: Box
+    argument: VectorArgument
+
+    @property
+    def holds(self) -> bool | None:
+        return self.argument.holds
+
+    @property
+    def witness(self) -> dict[str, Any] | None:
+        return self.argument.witness
+
+    @property
+    def is_concrete(self) -> bool:
+        return isinstance(self.classes, sp.FiniteSet) and not self.ranges
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"formula": taken_apart(self.formula)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, formula=put_together(state["formula"]))
+
+
+@dataclass(frozen=True)
+class SameArgument(Conclusion):
+    """Each of the cases `instances` has the proof of the case `general`, with its own values put in."""
+
+    general: Conclusion
+    instances: tuple[Conclusion, ...]
+
+    @property
+    def holds(self) -> bool | None:
+        return self.general.holds
+
+
+@dataclass(frozen=True)
+class SeparableForm(Rule):
+    """The loss is `constant + f(v_y) + sum_k h(v_k)`, with f and h written in x."""
+
+    x: sp.Symbol
+    f: sp.Expr
+    h: sp.Expr
+    constant: sp.Expr

@@ -1,0 +1,118 @@
+"""What the exact procedures find at a fixed number of classes. Classes count from 1."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+
+from symcal.proof.multiclass import Fails, Holds, SeparableForm, Vector
+
+
+@dataclass(frozen=True)
+class Unbounded(Fails):
+    """The risk of the example tends to -oo."""
+
+
+@dataclass(frozen=True)
+class Escape(Fails):
+    """No risk is below `floor`, and the example, or its limit, has that risk."""
+
+    floor: sp.Expr
+
+
+@dataclass(frozen=True)
+class OptimalVertex(Fails):
+    """The loss is piecewise linear, and the example has the least `risk` of all vertices.
+
+    `risks` has the losses and the risk of each vertex that no other beats for every label.
+    """
+
+    hyperplanes: int
+    risk: sp.Expr
+    risks: tuple[tuple[Vector, sp.Expr], ...]
+
+
+class DualSolution(NamedTuple):
+    """Over `terms`, the sum of `weight*(losses - other)` is at least `e_rival - e_top`, entry by entry."""
+
+    vertex: Vector
+    losses: Vector
+    top: int
+    rival: int
+    terms: tuple[tuple[sp.Expr, Vector], ...]
+
+
+@dataclass(frozen=True)
+class VertexCertificates(Holds):
+    """The loss is piecewise linear, and by Farkas' lemma no vertex is optimal where a rival beats its top class.
+
+    `frontier` has the losses of the vertices that no other beats. If `symmetric`, only decreasing ones are listed.
+    """
+
+    hyperplanes: int
+    frontier: tuple[Vector, ...]
+    certificates: tuple[DualSolution, ...]
+    symmetric: bool
+
+
+@dataclass(frozen=True)
+class Subgradient(Fails):
+    """The loss is convex, and the example is optimal, since subgradients cancel there, or on an `edge` point inward.
+
+    Each row has a label, a subgradient in the free coordinates, and its weight if that is rational. `basis` has the
+    change of the prediction along each free coordinate.
+    """
+
+    gradients: tuple[tuple[int, Vector, sp.Expr | None], ...]
+    basis: tuple[Vector, ...]
+    edge: bool
+
+
+@dataclass(frozen=True)
+class MultiplierTie(Fails):
+    """The example is optimal, since each of its entries minimizes `eta_k*f(q) + h(q) - multiplier*q`."""
+
+    form: SeparableForm
+    multiplier: sp.Expr
+
+
+@dataclass(frozen=True)
+class StrictError(Fails):
+    """The `risk` of the example is below a `bound` on that of all predictions with the likeliest class on top.
+
+    The bound comes from supporting planes if the loss is `convex`, and otherwise from a Lagrange multiplier.
+    """
+
+    risk: sp.Expr
+    bound: sp.Expr
+    convex: bool
+
+
+@dataclass(frozen=True)
+class OffsetError(Fails):
+    """The loss is separable in p, which is proportional to `masses*exp(scale*s)` and is `report` in the example.
+
+    With the likeliest class `leader` on top, its entry is at least `share`, and then no risk is below `bound`.
+    """
+
+    scale: sp.Expr
+    masses: Vector
+    report: Vector
+    leader: int
+    share: sp.Expr
+    risk: sp.Expr
+    bound: sp.Expr
+
+
+@dataclass(frozen=True)
+class QuadraticScores(Holds):
+    """The risk is a positive definite quadratic. At its minimizer `s_i - s_j = (eta_i - eta_j)*r`, with r > 0.
+
+    `factors` has each i, j and r, or just one of them if the loss is `symmetric`.
+    """
+
+    eta: Vector
+    factors: tuple[tuple[int, int, sp.Expr], ...]
+    symmetric: bool

@@ -1,0 +1,49 @@
+"""What the reasons about a loss of a whole vector share, and why such a claim may stay undecided."""
+
+from symcal.proof.multiclass import Answer, Counterexample, SameArgument, Vector, VectorArgument
+from symcal.wording.numbers import formula
+from symcal.wording.reason import Reason, joined, say
+from symcal.wording.verdicts import clause
+
+NO_GENERAL_THEOREM = say("no theorem covers this loss for a whole range of $K$ or of a parameter")
+NOT_SHOWN_CALIBRATED = say("no theorem shows this loss to be calibrated, and no counterexample was found")
+NOT_SHOWN_PROPER = say("the rule was not shown to be proper, and no report was found that beats the truth")
+NOT_SHOWN_STRICT = say("the rule is proper, but its Bayes risk was not shown to be strictly concave")
+TWO_ROLES_OF_K = say("the answer depends on $K$ both in the formula and as the number of classes")
+NO_TABLE = say("the loss cannot be written out for every $K$ at once")
+
+
+def too_many_classes(procedure: str, most: int, classes: int) -> Reason:
+    wording = "{procedure} is limited to $K <= {most}$, and here $K = {classes}$"
+    return say(wording, procedure=procedure, most=most, classes=classes)
+
+
+def past_fixed_limit(most: int) -> Reason:
+    return say('a fixed number of classes is limited to $K <= {most}$; try classes="K"', most=most)
+
+
+def stopped_by(summary: str, obstacle: str) -> Reason:
+    return say("{summary}: {obstacle}", summary=summary, obstacle=obstacle)
+
+
+def vector(entries: Vector) -> Reason:
+    """A long one loses its middle."""
+    parts = list(map(formula, entries if len(entries) <= 7 else (*entries[:4], entries[-1])))
+    shown = parts if len(entries) <= 7 else [*parts[:4], say("$...$"), parts[-1]]
+    return say("$({entries})$", entries=joined("$, $", shown))
+
+
+def at_example(wording: str, proof: VectorArgument, **facts: object) -> Reason:
+    """The wording may use the fields of the proof's example."""
+    example = vars(proof.example or Counterexample(()))
+    return say(wording, **facts, **{name: vector(v) if isinstance(v, tuple) else v for name, v in example.items()})
+
+
+@clause.register
+def _answer(proof: Answer) -> Reason:
+    return clause(proof.argument)
+
+
+@clause.register
+def _same_argument(proof: SameArgument) -> Reason:
+    return clause(proof.general)
