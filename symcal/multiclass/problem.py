@@ -13,10 +13,10 @@ from symcal.model.target import CLASSIFICATION, Target
 from symcal.model.vector_loss import Entry, K, VectorLoss
 from symcal.multiclass.forms import recognition
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, domain_of, expand
-from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.multiclass.forms.symmetric_form import form_of_formula, form_of_table, formula_of_form
 from symcal.multiclass.procedures.piecewise_linear import Polyhedral, polyhedral
 from symcal.reals import NotReal
+from symcal.reals.shape import Shape
 from symcal.runtime.memo import lazy, recall
 from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t

@@ -6,7 +6,6 @@ import sympy as sp
 
 from symcal.convex.affine import affine, dot
 from symcal.multiclass.forms.expansion import Domain, ExpandedLoss, Vector, same
-from symcal.multiclass.forms.scalar_hypotheses import STEPPED, Shape
 from symcal.multiclass.forms.symmetric_form import (
     OTHER,
     OWN,
@@ -21,6 +20,7 @@ from symcal.multiclass.forms.symmetric_form import (
 )
 from symcal.proof.multiclass import SeparableForm
 from symcal.reals import sign_of
+from symcal.reals.shape import STEPPED, Shape
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import q, t

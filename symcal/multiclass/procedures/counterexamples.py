@@ -13,13 +13,13 @@ from symcal.convex import certified_minimum
 from symcal.convex.affine import affine
 from symcal.convex.curvature import shown_that
 from symcal.convex.exact_order import compare
+from symcal.convex.kinks import branch, first_kink
 from symcal.convex.linear_programs import fraction
 from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
 from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import Vector, require_at_most
 from symcal.multiclass.forms.recognition import TOTALS
-from symcal.multiclass.forms.scalar_hypotheses import STEPPED, branch, first_kink
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.lagrange_multiplier import is_optimal, multiplier_at, separable_optimum
 from symcal.multiclass.procedures.piecewise_linear import Arrangement, decreasing
@@ -30,6 +30,7 @@ from symcal.proof.multiclass import Counterexample, Fails
 from symcal.proof.multiclass_certificates import Escape, MultiplierTie, StrictError, Subgradient, Unbounded
 from symcal.reals import limit, sign_of
 from symcal.reals.algebra.to_sympy import rational
+from symcal.reals.shape import STEPPED
 from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t
 

@@ -9,13 +9,13 @@ import sympy as sp
 from symcal.model.target import is_classification
 from symcal.model.vector_loss import Entry, SumOver, index
 from symcal.multiclass.forms.recognition import pairwise
-from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.multiclass.forms.symmetric_form import OTHER, OWN, Rest, formula_of_form, terms_of
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.exchangeable import falling_entry, falling_score, normalized_entry, smooth_pairwise
 from symcal.multiclass.reductions.shifts import Softmax
 from symcal.multiclass.rules import covering, first, first_if_any
 from symcal.proof.multiclass_exchange import Exchangeable, OfSoftmax, Penalty, SwapAndSplit
+from symcal.reals.shape import Shape
 from symcal.symbolic.symbols import t
 
 

@@ -5,11 +5,11 @@ import sympy as sp
 from symcal.convex.curvature import shown_that
 from symcal.convex.exact_order import compare
 from symcal.multiclass.forms.recognition import ENTRY, NORMALIZER, Pairwise, Separable, with_normalizer
-from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.multiclass.problem import Problem
 from symcal.proof.multiclass import Signs
 from symcal.proof.multiclass_exchange import FallingEntry, FallingScore, NormalizedEntry, SmoothPairwise
 from symcal.reals import sign_of
+from symcal.reals.shape import Shape
 from symcal.symbolic.symbols import HALF, q, t
 
 _HIGHEST_ORDER = 15

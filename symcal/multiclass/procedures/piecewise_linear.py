@@ -17,8 +17,8 @@ from symcal.convex.linear_programs import fraction
 from symcal.errors import PastLimit
 from symcal.model.target import Argmax
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most
-from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.reals.algebra.to_sympy import rational
+from symcal.reals.shape import Shape
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import t

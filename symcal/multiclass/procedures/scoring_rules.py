@@ -18,7 +18,6 @@ from symcal.convex.curvature import Space, degree, shown_that
 from symcal.convex.exact_order import compare
 from symcal.model.target import has_entry_per_label
 from symcal.multiclass.forms.expansion import Vector, entries, require_at_most
-from symcal.multiclass.forms.scalar_hypotheses import KINKED
 from symcal.multiclass.forms.symmetric_form import terms_of
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import rearranged, spread
@@ -27,6 +26,7 @@ from symcal.proof.multiclass import Counterexample
 from symcal.proof.multiclass_properness import BetterReport, ConcaveRule, Holder, Properness, QuadraticRule
 from symcal.reals import rational_between, sign_of
 from symcal.reals.enclosures.precision import working_precision
+from symcal.reals.shape import KINKED
 from symcal.runtime.deadline import check_time
 from symcal.symbolic.symbols import q
 

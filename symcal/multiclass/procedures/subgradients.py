@@ -5,9 +5,9 @@ from random import Random
 import sympy as sp
 
 from symcal.convex.affine import dot
+from symcal.convex.kinks import branch, first_kink
 from symcal.convex.linear_programs import fraction, in_cone, inner_solution, nonnegative_solution
 from symcal.multiclass.forms.expansion import Vector
-from symcal.multiclass.forms.scalar_hypotheses import branch, first_kink
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import rounded, unit
 from symcal.reals import sign_of

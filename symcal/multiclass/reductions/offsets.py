@@ -13,7 +13,6 @@ from symcal.convex.exact_order import by_size, compare
 from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most
 from symcal.multiclass.forms.recognition import exponent_scale
-from symcal.multiclass.forms.scalar_hypotheses import KINKED
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.counterexamples import MAX_CLASSES
 from symcal.multiclass.procedures.lagrange_multiplier import separable_optimum
@@ -23,6 +22,7 @@ from symcal.multiclass.rules import covering
 from symcal.proof.multiclass import Counterexample
 from symcal.proof.multiclass_certificates import OffsetError
 from symcal.reals import sign_of
+from symcal.reals.shape import KINKED
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,16 @@ from itertools import pairwise
 import sympy as sp
 
 from symcal.convex.affine import affine
+from symcal.convex.kinks import branch, first_kink
 from symcal.convex.linear_programs import in_cone
 from symcal.convex.optimum import Optimum, exactly
 from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most, same
-from symcal.multiclass.forms.scalar_hypotheses import STEPPED, branch, first_kink
 from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.procedures.small_fractions import unit
 from symcal.multiclass.rules import covering
 from symcal.proof.multiclass_theorems import FenchelYoung
+from symcal.reals.shape import STEPPED
 from symcal.runtime.deadline import check_time
 from symcal.symbolic.rewriting import substituted
 

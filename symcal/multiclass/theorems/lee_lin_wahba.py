@@ -5,11 +5,11 @@ import sympy as sp
 
 from symcal.convex.exact_order import compare
 from symcal.model.target import is_classification
-from symcal.multiclass.forms.scalar_hypotheses import Corner, Shape
 from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.rules import covering
 from symcal.proof.multiclass import Counterexample
 from symcal.proof.multiclass_theorems import Constrained, TrueClassOnly
+from symcal.reals.shape import Corner, Shape
 
 
 def _is_harmless(h: Shape, corner: Corner, classes: int | None) -> bool:

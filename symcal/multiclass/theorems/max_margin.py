@@ -11,12 +11,12 @@ from symcal.convex.exact_order import by_size, compare
 from symcal.convex.optimum import Optimum, exactly
 from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import Vector
-from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.procedures.small_fractions import spread
 from symcal.multiclass.rules import covering
 from symcal.proof import multiclass_theorems as rules
 from symcal.proof.multiclass import Counterexample, VectorArgument
+from symcal.reals.shape import Shape
 from symcal.symbolic.symbols import HALF, t
 
 

@@ -8,12 +8,12 @@ import sympy as sp
 
 from symcal.convex.exact_order import by_size, compare
 from symcal.model.target import is_classification
-from symcal.multiclass.forms.scalar_hypotheses import Shape
 from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.rules import covering
 from symcal.proof.multiclass import Counterexample, Fails
 from symcal.proof.multiclass_theorems import PairwiseCorner, PairwiseTieAtZero
 from symcal.reals import rational_between, sign_of
+from symcal.reals.shape import Shape
 
 ZERO = sp.S.Zero
 

@@ -10,7 +10,6 @@ import sympy as sp
 from symcal.convex.exact_order import by_size, compare
 from symcal.model.target import has_entry_per_label
 from symcal.multiclass.forms.recognition import Separable
-from symcal.multiclass.forms.scalar_hypotheses import Shape, tidy
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import spread
 from symcal.multiclass.rules import covering
@@ -18,6 +17,7 @@ from symcal.proof import multiclass_properness as rules
 from symcal.proof.multiclass import Counterexample
 from symcal.proof.multiclass_properness import Properness
 from symcal.reals import is_zero, rational_between
+from symcal.reals.shape import Shape, tidy
 from symcal.symbolic.symbols import HALF, q
 
 

@@ -11,8 +11,8 @@ from fractions import Fraction
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symcal.convex.kinks import branch, first_kink
 from symcal.convex.linear_programs import Inequality, solution
-from symcal.multiclass.forms.scalar_hypotheses import branch, first_kink
 from symcal.runtime.deadline import check_time
 
 _HYPERBOLIC = (sp.tanh, sp.sinh, sp.cosh)

@@ -1,12 +1,9 @@
-"""Kinks of a formula in several variables. For one variable, `reals/shape.py` proves what the theorems assume."""
+"""The parts of a formula in several variables that choose between formulas."""
 
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symcal.reals.shape import KINKED, STEPPED, Corner, Shape, tidy
 from symcal.symbolic.rewriting import rebuilt
-
-__all__ = ["KINKED", "STEPPED", "Corner", "Shape", "branch", "first_kink", "tidy"]
 
 
 def first_kink(formula: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:
