@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from symcal.documents.latex.text import for_pdflatex
+from symcal.documents.latex.text import is_other_script
 from symcal.documents.pandoc import FOLDER, pandoc
 from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture
 from symcal.documents.programs import pdflatex
@@ -45,7 +45,7 @@ def _typst(latex: str, document: Document, folder: Path, kind: str) -> list[byte
     (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     (folder / "main.typ").write_text(f"{page}\n{pandoc(latex, 'typst', folder)}", encoding="utf-8")
     # Looking through the system's fonts is slow, and only other scripts or the user's own page need them.
-    has_other_script = without_pdflatex_font(latex) is not None
+    has_other_script = any(map(is_other_script, set(latex)))
     is_enough = not has_other_script and document.options.templates is None
     compiler = typst.Compiler(str(folder / "main.typ"), root=str(folder), ignore_system_fonts=is_enough)
     try:
@@ -102,11 +102,6 @@ def _markdown(document: Document, folder: Path) -> str:
     return page
 
 
-def without_pdflatex_font(latex: str) -> str | None:
-    """A character that pdflatex prints as its number."""
-    return next((character for character in latex if "[U+" in (for_pdflatex(character) or "")), None)
-
-
 def convert(document: Document, suffix: str) -> bytes:
     """The content of a file with this suffix."""
     if suffix == ".tex":
@@ -117,6 +112,6 @@ def convert(document: Document, suffix: str) -> bytes:
         if document.options.engine == "typst":
             labelled = [_labelled(number, drawing) for number, drawing in enumerate(document.drawings)]
             return _typst(_replace_pictures(document, labelled), document, folder, "pdf")[0]
-        if missing := without_pdflatex_font(document.tex):
-            raise InputError(f"pdflatex has no font for {missing!r}; use the default engine")
+        if missing := re.search(r"\\symcalchar\{\[U\+\w+\]\}\{(.)", document.tex):
+            raise InputError(f"pdflatex has no font for {missing[1]!r}; use the default engine")
         return pdflatex(document.tex, folder)[0]

@@ -16,7 +16,7 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.documents.conversion import convert, without_pdflatex_font
+from symcal.documents.conversion import convert
 from symcal.documents.handouts import own_latex
 from symcal.documents.handouts.exercises import exercise
 from symcal.documents.handouts.fields import Fields
@@ -24,7 +24,7 @@ from symcal.documents.handouts.giveaways import answering, with_fresh_losses
 from symcal.documents.handouts.plan import Item, Plan, read_plan
 from symcal.documents.handouts.sections import section
 from symcal.documents.handouts.subjects import Subjects
-from symcal.documents.latex.text import VERBATIM, Tex
+from symcal.documents.latex.text import VERBATIM, Tex, is_other_script
 from symcal.documents.narration.multiclass import defined
 from symcal.documents.options import DocumentOptions, files_in, read_options
 from symcal.documents.pandoc import only_pdflatex
@@ -166,8 +166,10 @@ def _contents(plan: Plan, options: DocumentOptions, written: dict[Path, Document
     except InputError as error:
         raise (not _failure(_pdf, _trial(options)) and _blamed(plan, options, _pdf)) or error from None
     for target, document in written.items() if options.engine == "typst" else ():
-        if target.suffix == ".tex" and (character := without_pdflatex_font(document.tex)):
-            warnings.warn(f"pdflatex has no font for {character!r}, and prints its number in {target}", stacklevel=3)
+        if target.suffix == ".tex" and (character := next(filter(is_other_script, document.tex), None)):
+            warnings.warn(
+                f"unless pdflatex has a font for {character!r}, it prints its number in {target}", stacklevel=3
+            )
         if target.suffix == ".tex" and own and (failure := _failure(_compile, document)):
             if _failure(_compile, _trial(options)):
                 break  # This machine has no pdflatex, or not all of its packages.

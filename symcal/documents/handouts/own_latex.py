@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from symcal.documents.latex.text import VERBATIM, Tex, for_pdflatex
+from symcal.documents.latex.text import VERBATIM, Tex, for_pdflatex, is_other_script
 from symcal.errors import InputError
 
 _COMMENT = re.compile(rf"{VERBATIM.pattern}|\\[A-Za-z]+(?P<glued>%[^\n]*\n?)|\\.|(?P<comment>%[^\n]*\n?)")
@@ -75,5 +75,8 @@ def preamble(macros: str | None, paragraphs: Iterable[str]) -> Tex:
             lines.append(rf"\usepackage{'[hidelinks]' * (package == 'hyperref')}{{{package}}}")
     for character in sorted(set(whole)):
         if (spelling := for_pdflatex(character)) is not None:
-            lines.append(rf"\ifdefined\Umathchar\else\DeclareUnicodeCharacter{{{ord(character):04X}}}{{{spelling}}}\fi")
+            declaration = rf"\DeclareUnicodeCharacter{{{ord(character):04X}}}{{{spelling}}}"
+            if is_other_script(character):  # LaTeX, or a package of the lecturer's, may know it after all.
+                declaration = rf"\ifcsname u8:\detokenize{{{character}}}\endcsname\else{declaration}\fi"
+            lines.append(rf"\ifdefined\Umathchar\else{declaration}\fi")
     return Tex("\n".join(lines).strip())

@@ -60,7 +60,14 @@ def for_pdflatex(character: str) -> str | None:
         return None
     if sign := _AS_MATH.get(character) or ((name := greek_name(character)) and "\\" + name):
         return rf"\ensuremath{{{sign}}}"
-    return {"Zs": r"\ ", "Cf": ""}.get(unicodedata.category(character), rf"\mbox{{[U+{ord(character):04X}]}}")
+    number = f"U+{ord(character):04X}"
+    stand_in = rf"\mbox{{[{number}]\typeout{{Missing character: {number} is in none of its fonts}}}}"
+    return {"Zs": r"\ ", "Cf": ""}.get(unicodedata.category(character), stand_in)
+
+
+def is_other_script(character: str) -> bool:
+    """Whether it is none of the Latin and Greek letters and the signs that every engine prints."""
+    return "[U+" in (for_pdflatex(character) or "")
 
 
 def _character(character: str) -> str:

@@ -36,9 +36,7 @@ def test_a_macro_that_calls_itself_is_named(tmp_path):
 
 
 def test_the_tex_has_the_packages_and_characters_that_the_text_uses(written):
-    text = (
-        r"η ≤ 1, $η ∈ ℝ$, \url{http://a.b/%7E}, \textcolor{red}{$\bm{x}$} \begin{enumerate}[(a)]\item b\end{enumerate}"
-    )
+    text = r"ﬁ η ≤ $η ∈ ℝ$ \url{http://a.b/%7E}, \textcolor{red}{$\bm{x}$} \begin{enumerate}[(a)]\item b\end{enumerate}"
     assert "http://a.b/%7E" in pdf_text(compile_with_pdflatex(written(section(text))["handout"]))
 
 
