@@ -194,8 +194,8 @@ class Referee:
         etas, scores = list(map(number, witness["eta"])), list(map(self.point, witness["prediction"]))
         assert len(etas) == len(scores) == self.report.classes and min(etas) >= 0 and close(sum(etas), 1)
         if all(self.oracle.least(eta).risk > -inf for eta in etas):
-            for eta, x in zip(etas, scores, strict=True):
-                self.assert_optimal(eta, x, (-1, 0, 1))
+            for eta, x, side in zip(etas, scores, witness.get("side", [0] * len(etas)), strict=True):
+                self.assert_optimal(eta, x, [int(side)])
             assert any(x == max(scores) and eta < max(etas) for eta, x in zip(etas, scores, strict=True))
 
     def _proper(self):

@@ -81,6 +81,8 @@ BINARY_WITNESSES = [
     (SQUARED, "minimizer_increasing", refuted(eta="3/4", prediction="1/2", limit=1), "costs less than the optimum"),
     (SQUARED, "ovr_consistent", refuted(eta=ETA, prediction="(0, -2/5, -3/5)"), "does get the highest"),
     (SQUARED, "ovr_consistent", refuted(eta=ETA, prediction="(0, 0, -3/5)"), "costs less than the optimum"),
+    (f"{STEP} + t**2", "ovr_consistent", refuted(eta=ETA, prediction="(0, 0, 0)"), "costs less than the optimum"),
+    (f"{STEP} + t**2", "ovr_consistent", refuted(eta=ETA, prediction="(0, 0, 0)", side="(1, -1, -1)"), "the highest"),
     (SQUARED, "ovr_hypotheses", refuted(prediction=0, side=1), "does not jump"),
     (SQUARED, "ovr_hypotheses", refuted(eta="3/4", prediction="(1/2, 1)"), "costs less than the optimum"),
     ("-log(q)", "proper", refuted(eta="1/3", prediction="1/4"), "does not beat the truth"),

@@ -1,6 +1,7 @@
 """What the witness of a refuted claim about a binary loss asserts, as far as evaluation can tell."""
 
 from collections.abc import Callable, Mapping
+from itertools import repeat
 from typing import Any
 
 from symcal.report.self_check.conflict import conflict
@@ -9,9 +10,6 @@ from symcal.report.self_check.evaluation import number, vector
 from symcal.report.self_check.numbers import HALF, Number, Vector, is_finite
 
 Witness = Mapping[str, Any]
-
-# The one-versus-rest witness does not say from which side a prediction is approached.
-_ANY_SIDE = (0, -1, 1)
 
 
 def require_distribution(eta: Vector) -> None:
@@ -76,7 +74,7 @@ def _no_increasing_minimizer(costs: BinaryCosts, witness: Witness) -> None:
         case {"prediction": (first, second)}:
             _two_optima(costs, _probability(witness["eta"]), number(first), number(second), (0,))
         case {"prediction": first, "limit": second}:
-            _two_optima(costs, _probability(witness["eta"]), number(first), number(second), _ANY_SIDE)
+            _two_optima(costs, _probability(witness["eta"]), number(first), number(second), (0, -1, 1))
         case _:
             eta, x, side = _probability(witness["eta"]), number(witness["prediction"]), int(witness.get("side", 0))
             costs.require_optimal(eta, x, [side])
@@ -97,13 +95,14 @@ def _broken_hypothesis(costs: BinaryCosts, witness: Witness) -> None:
 
 def _wrong_order(costs: BinaryCosts, witness: Witness) -> None:
     require_distribution(vector(witness["eta"]))
-    classes = [vector(pair) for pair in dict.fromkeys(zip(witness["eta"], witness["prediction"], strict=True))]
-    for eta, x in classes:
-        costs.require_optimal(eta, x, _ANY_SIDE)
-    if not all(is_finite(costs.risk(eta, x, side)) for eta, x in classes for side in _ANY_SIDE):
-        return
-    for top, highest in classes:
-        if all(eta == top or (eta < top and x < highest) for eta, x in classes):
+    rows = zip(witness["eta"], witness["prediction"], witness.get("side", repeat(0)), strict=False)
+    classes = [(number(eta), number(x), int(side)) for eta, x, side in dict.fromkeys(rows)]
+    for eta, x, side in classes:
+        costs.require_optimal(eta, x, [side])
+    # Where a risk has no value it may fall without bound, which refutes the claim in any order.
+    for top, highest, whence in classes if all(is_finite(costs.risk(*each)) for each in classes) else ():
+        others = [(eta, x, side) for eta, x, side in classes if not eta == top]  # noqa: SIM201
+        if all(eta < top and (x < highest or (x == highest and side < whence)) for eta, x, side in others):
             raise conflict("the likeliest class, at {top}, does get the highest prediction", top=top)
 
 

@@ -15,6 +15,7 @@ ZERO, HALF, ONE = fmpq(0), fmpq(1, 2), fmpq(1)
 UNKNOWN = arb.nan()
 
 _LARGEST_EXACT_POWER = 32
+_MOST_SHOWN = 8
 
 
 def is_finite(value: Number) -> bool:
@@ -49,7 +50,8 @@ def to_sympy(value: fmpq) -> sp.Rational:
 def shown(fact: Any) -> Any:
     """As a fact for `say`."""
     if isinstance(fact, tuple):
-        return say("$({entries})$", entries=joined("$, $", map(shown, fact)))
+        entries = [*map(shown, fact[:_MOST_SHOWN]), *["..."] * (len(fact) > _MOST_SHOWN)]
+        return say("$({entries})$", entries=joined("$, $", entries))
     if isinstance(fact, fmpq) and fact.height_bits() < 64:
         return to_sympy(fact)
     return f"about {float(arb(fact)):.6g}" if isinstance(fact, fmpq | arb) else fact
