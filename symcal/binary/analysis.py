@@ -34,6 +34,7 @@ class Analysis:
     def __init__(self, loss: Loss, lock: AbstractContextManager[Any] | None = None) -> None:
         self.loss, self.field, self.lock = loss, Field(), lock or nullcontext()
         self.boundary = self.number(boundary(loss))
+        self.threshold = self.field.one / 2
         self.known: dict[Any, Any] = {}
 
     def number(self, value: sp.Expr) -> Form:
@@ -58,7 +59,7 @@ class Analysis:
 
     @lazy
     def envelope(self) -> Envelope:
-        return envelope_of(self.monotone_pieces, self.field)
+        return envelope_of(self.monotone_pieces, self.threshold)
 
     @property
     def is_solved(self) -> bool:
@@ -77,7 +78,7 @@ class Analysis:
 
         def solve() -> Envelope | None:
             half = self.monotone_pieces.half(side)
-            return None if half is None else envelope_of(half, self.field)
+            return None if half is None else envelope_of(half, self.threshold)
 
         return recall(self.known, ("half", side), solve)
 

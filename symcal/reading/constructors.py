@@ -10,7 +10,6 @@ from typing import Any
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.evidence import spoken
 from symcal.binary.claims.properness import proper
 from symcal.binary.regret import bregman, savage
 from symcal.binary.regret.extrema import constant
@@ -30,6 +29,7 @@ from symcal.reals.pieces import bound, pieces
 from symcal.reals.signs.constants import compare, point_between
 from symcal.runtime.deadline import time_limit
 from symcal.symbolic.symbols import q, t
+from symcal.wording.numbers import number as spoken
 
 # Each link by its inverse, which is what a composite loss needs.
 LINKS = {

@@ -12,32 +12,24 @@ from symcal.binary.envelope.lower_envelope import Segment
 from symcal.proof import binary as rules
 from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Form
-from symcal.reals.signs.constants import compare
-from symcal.wording.verdicts import verdict
-
-
-def likelier(segment: Segment) -> int:
-    """+1 above 1/2, -1 below, 0 at it."""
-    half = segment.low.field.one / 2
-    return compare(segment.low, half) if segment.is_point else 1 if compare(segment.low, half) >= 0 else -1
 
 
 def mistaken(analysis: Analysis, segment: Segment) -> list[Candidate]:
     """The optimal candidates on the wrong side or on the boundary, the worst first."""
-    envelope, side = analysis.envelope, likelier(segment)
+    envelope, side = analysis.envelope, analysis.envelope.best_side(segment)
     wrong = [candidate for candidate in segment.optimal if side and envelope.side(candidate) != side]
     return sorted(wrong, key=lambda candidate: (envelope.side(candidate) == 0, not candidate.attained))
 
 
 def miscalibration(analysis: Analysis) -> Segment | None:
-    segments = analysis.envelope.segments
-    bad = [segment for segment in segments if likelier(segment) and (not segment.finite or mistaken(analysis, segment))]
+    envelope = analysis.envelope
+    bad = [s for s in envelope.segments if envelope.best_side(s) and (not s.finite or mistaken(analysis, s))]
     return friendliest(bad) if bad else None
 
 
 def _right_side(analysis: Analysis) -> Conclusion:
-    boundary, half = shown(analysis.boundary), shown(analysis.field.one / 2)
-    return rules.OptimalOnTheRightSide(evidence.envelope(analysis), analysis.loss.variable, boundary, half)
+    boundary, crossing = shown(analysis.boundary), shown(analysis.threshold)
+    return rules.OptimalOnTheRightSide(evidence.envelope(analysis), analysis.loss.variable, boundary, crossing)
 
 
 def _wrong_side(analysis: Analysis, segment: Segment) -> Conclusion:
@@ -50,10 +42,6 @@ def _wrong_side(analysis: Analysis, segment: Segment) -> Conclusion:
 
 def unbounded_risk(analysis: Analysis, segment: Segment) -> rules.UnboundedRisk:
     return rules.UnboundedRisk(*at_an_optimum(analysis, segment.sample, segment.optimal[0]))
-
-
-def unbounded(analysis: Analysis, segment: Segment) -> str:
-    return verdict(unbounded_risk(analysis, segment)).reason
 
 
 def threshold(analysis: Analysis) -> Form | None:

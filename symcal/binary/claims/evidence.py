@@ -34,10 +34,8 @@ from symcal.reals.parameter_ranges import Split
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.evidence import Transcriber
 from symcal.symbolic import symbols
-from symcal.wording.binary import optimum
-from symcal.wording.numbers import number as spoken
 
-__all__ = ["Choice", "Regime", "spoken"]
+__all__ = ["Choice", "Regime"]
 
 Evidence = TypeVar("Evidence", bound=Deferred)
 
@@ -158,12 +156,3 @@ def friendliest(segments: list[Segment]) -> Segment:
 
 def envelope_steps(analysis: Analysis) -> tuple[SlopeSigns, LowerEnvelope]:
     return slope_signs(analysis), envelope(analysis)
-
-
-def witness_at(eta: Form, candidate: Candidate) -> dict[str, Any]:
-    witness = {"eta": expression(eta), "prediction": expression(candidate.position(eta))}
-    return witness if candidate.attained else {**witness, "side": sp.Integer(candidate.place[1])}
-
-
-def describe(analysis: Analysis, candidate: Candidate, eta: Form) -> str:
-    return optimum(analysis.loss.variable, expression(candidate.position(eta)), candidate.place[1])

@@ -13,13 +13,11 @@ from symcal.binary.claims.evidence import at_an_optimum, friendliest
 from symcal.binary.claims.record import Claim, Decision
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
-from symcal.model.verdict import Verdict
 from symcal.proof import binary as rules
 from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import expression, union
 from symcal.reals.signs.constants import point_between
-from symcal.wording.verdicts import verdict
 
 
 def sole_minimizer(segment: Segment) -> Candidate | None:
@@ -53,10 +51,6 @@ def none_or_several(analysis: Analysis, segment: Segment) -> Conclusion:
         second = point_between(first, attained[0].extent[1], eta)
     both = expression(first), expression(second)
     return rules.SeveralMinimizers(evidence.envelope(analysis), analysis.loss.variable, expression(eta), both)
-
-
-def not_one_minimizer(analysis: Analysis, segment: Segment) -> Verdict:
-    return verdict(none_or_several(analysis, segment))
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,6 @@ from flint import arb, fmpq
 from symcal.binary.envelope.candidates import Candidate, Window, candidates_of
 from symcal.binary.envelope.compare_risks import RiskOrder, difference
 from symcal.binary.envelope.monotone_pieces import MonotonePieces
-from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.signs.constants import compare, point_between, record_order
 from symcal.reals.signs.tables import complexity
@@ -48,12 +47,13 @@ class Segment:
 
 @dataclass(frozen=True)
 class Envelope:
-    """Points and open segments alternate. The probabilities 0, 1/2 and 1 are always points."""
+    """Points and open segments alternate. The probabilities 0, `threshold` and 1 are always points."""
 
     monotone_pieces: MonotonePieces
     candidates: tuple[Candidate, ...]
     segments: tuple[Segment, ...]
     comparisons: tuple[RiskOrder, ...]
+    threshold: Form
 
     def at(self, eta: Form) -> Segment:
         first, last = 0, len(self.segments) // 2
@@ -78,6 +78,11 @@ class Envelope:
         """An optimal prediction and its two costs, at the working precision."""
         return simplest_of(self.at(self.segments[0].low.field.number(eta)).optimal).line_balls(eta)
 
+    def best_side(self, segment: Segment) -> int:
+        """The side of the boundary with the best decision: +1 above the threshold, -1 below, 0 at it."""
+        order = compare(segment.low, self.threshold)
+        return order if segment.is_point else 1 if order >= 0 else -1
+
     def side(self, candidate: Candidate) -> int:
         """Which class it predicts: 0 on the boundary, and a limit counts on the side that it comes from."""
         boundary = self.monotone_pieces.boundary, 0
@@ -92,12 +97,12 @@ def simplest_of(optimal: Iterable[Candidate]) -> Candidate:
     return min(optimal, key=lambda c: (c.kind == "arc", c.kind == "limit", max(map(complexity, c.extent))))
 
 
-def envelope_of(pieces: MonotonePieces, field: Field) -> Envelope:
+def envelope_of(pieces: MonotonePieces, threshold: Form) -> Envelope:
+    field = threshold.field
     _record_monotone_ends(pieces)
     candidates = candidates_of(pieces, field)
-    half = field.one / 2
-    edges = [field.zero, half, field.one, *(edge for c in candidates for edge in (c.window.low, c.window.high))]
-    points, rank = _ranked(edges, half)
+    edges = [field.zero, threshold, field.one, *(edge for c in candidates for edge in (c.window.low, c.window.high))]
+    points, rank = _ranked(edges, threshold)
     active: list[list[Candidate]] = [[] for _ in range(2 * len(points) - 1)]
     for candidate in candidates:
         window = candidate.window
@@ -115,12 +120,12 @@ def envelope_of(pieces: MonotonePieces, field: Field) -> Envelope:
     for before, after, rivals in zip([None, *spans], [*spans, None], [*contenders, active[-1]], strict=True):
         eta = field.one if after is None else after.low
         point = _at_point(rivals, eta, before, after)
-        if before and after and eta != half and _alike(before, point) and _alike(after, point):
+        if before and after and eta != threshold and _alike(before, point) and _alike(after, point):
             rests = segments[-1].by_intervals or after.by_intervals
             segments[-1] = Segment(segments[-1].low, after.high, after.optimal, after.finite, rests)
         else:
             segments += [point, after] if after else [point]
-    return Envelope(pieces, tuple(candidates), tuple(segments), tuple(comparisons))
+    return Envelope(pieces, tuple(candidates), tuple(segments), tuple(comparisons), threshold)
 
 
 def _alike(left: Segment, right: Segment) -> bool:
@@ -139,12 +144,12 @@ def _record_monotone_ends(parts: MonotonePieces) -> None:
                     record_order(eta, low.field.one)
 
 
-def _ranked(edges: list[Form], half: Form) -> tuple[list[Form], dict[Form, int]]:
+def _ranked(edges: list[Form], threshold: Form) -> tuple[list[Form], dict[Form, int]]:
     """The distinct values in order, each in its simplest writing, and the rank of every writing."""
     points: list[Form] = []
     rank = {}
     distinct = sorted(dict.fromkeys(edges), key=complexity)
-    sides = {edge: compare(edge, half) for edge in distinct}
+    sides = {edge: compare(edge, threshold) for edge in distinct}
 
     def order(a: Form, b: Form) -> int:
         return sides[a] - sides[b] or compare(a, b)

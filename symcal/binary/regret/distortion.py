@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Literal
 
 from symcal.binary.analysis import Analysis, remembered
-from symcal.binary.claims.calibration import likelier
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.binary.regret.extrema import Least, least, lowest
@@ -28,7 +27,7 @@ def _shortfalls(analysis: Analysis) -> Iterator[Least]:
     """The infima of q - eta and of eta - q."""
     segments = analysis.envelope.segments
     mirrored = optional(lambda: analysis.mirrored)
-    for segment in (s for s in reversed(segments) if not mirrored or likelier(s) >= 0):
+    for segment in (s for s in reversed(segments) if not mirrored or analysis.envelope.best_side(s) >= 0):
         for candidate in segment.optimal:
             if candidate.kind != "arc":
                 low, high = map(analysis.field.number, candidate.extent)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symcal.binary.analysis import Analysis, remembered
-from symcal.binary.claims.calibration import likelier, mistaken
+from symcal.binary.claims.calibration import mistaken
 from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_of, scalar
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Envelope, envelope_of
@@ -55,7 +55,7 @@ def flat_until(analysis: Analysis) -> Form:
     reach = analysis.field.zero
     for segment in analysis.envelope.segments:
         if mistaken(analysis, segment):
-            edge = 2 * segment.high - 1 if likelier(segment) > 0 else 1 - 2 * segment.low
+            edge = 2 * segment.high - 1 if analysis.envelope.best_side(segment) > 0 else 1 - 2 * segment.low
             reach = edge if compare(edge, reach) > 0 else reach
     return reach
 
@@ -63,7 +63,7 @@ def flat_until(analysis: Analysis) -> Form:
 def _in_theta(envelope: Envelope, side: int) -> Pieces | None:
     """The risk at eta = (1 + side*theta)/2, for theta in (0, 1)."""
     cells: Pieces = []
-    for segment in [s for s in envelope.segments[1::2] if likelier(s) == side][::side]:
+    for segment in [s for s in envelope.segments[1::2] if envelope.best_side(s) == side][::side]:
         if (risk := risk_of(segment)) is None:
             return None
         low, high = [(2 * end - 1) * side for end in (segment.low, segment.high)][::side]
@@ -85,7 +85,7 @@ def _is_one_line(wrong: dict[int, Envelope]) -> bool:
     if len(wrong) != 1:
         return False
     ((side, envelope),) = wrong.items()
-    spans = [segment for segment in envelope.segments[1::2] if likelier(segment) == side]
+    spans = [segment for segment in envelope.segments[1::2] if envelope.best_side(segment) == side]
     end = envelope.segments[-1 if side > 0 else 0].low
     return len(spans) == 1 and spans[0].optimal[0].kind != "arc" and not envelope.jumps_at(end)
 
@@ -142,7 +142,7 @@ def _convex_envelope(gap: Pieces, at_one: Form) -> list[Cell]:
     last = Knot(one, RiskLine(-one, at_one))
     partition = between(first, [Cell(zero, one, -field.x)], gap, last)
     touching: list[Cell] = []
-    for segment in envelope_of(monotone_pieces_of(partition, zero), field).segments:
+    for segment in envelope_of(monotone_pieces_of(partition, zero), one / 2).segments:
         for candidate in segment.optimal:
             low, high = candidate.extent
             if candidate.kind == "arc":

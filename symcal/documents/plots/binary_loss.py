@@ -8,7 +8,6 @@ import sympy as sp
 from flint import fmpq
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.calibration import likelier
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Envelope, Segment, simplest_of
 from symcal.binary.envelope.partition import LABELS
@@ -182,7 +181,7 @@ def of_psi(writer: TermWriter) -> Step:
     best, gaps = analysis.envelope, list[Stroke]()
     for side, wrong in wrong_envelopes(analysis).items():
         gap = []
-        for segment in (segment for segment in best.segments[1::2] if likelier(segment) == side):
+        for segment in (segment for segment in best.segments[1::2] if best.best_side(segment) == side):
             winner = simplest_of(segment.optimal)
             ends = approximately(segment.low), approximately(segment.high)
             samples = _along(segment, winner)

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.claims.calibration import likelier
 from symcal.binary.envelope.branches import risk_of
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Segment
@@ -173,12 +172,14 @@ def psi_flaw(claim: Claimed) -> Cell | None:
                 if not sign_rules.is_zero(cell.form - true.form, cell.low, cell.high):
                     return cell
         return _jump(claim)
-    spans = [(side, span) for side, half in wrong.items() for span in half.segments[1::2] if likelier(span) == side]
+    spans = [
+        (side, span) for side, half in wrong.items() for span in half.segments[1::2] if half.best_side(span) == side
+    ]
     if len(spans) != 1 or spans[0][1].optimal[0].kind == "arc" or (line := risk_of(spans[0][1])) is None:
         raise Undecided("psi is a convex envelope with no closed form, so a formula for it can only be refuted")
     # Here psi(theta) is this line minus H at eta = (1 + side*theta)/2, so the claim is one about H.
     side, x = spans[0][0], analysis.field.x
-    for segment in (span for span in analysis.envelope.segments[1::2] if likelier(span) == side):
+    for segment in (span for span in analysis.envelope.segments[1::2] if analysis.envelope.best_side(span) == side):
         for cell in claim.overlaps(*[(2 * end - 1) * side for end in (segment.low, segment.high)][::side]):
             low, high = [(1 + analysis.field.number(end) * side) / 2 for end in (cell.low, cell.high)][::side]
             risk = line - composed(cell.form, (2 * x - 1) * side, point_between(low, high, cell.form))

@@ -103,7 +103,7 @@ def test_a_table_in_a_notebook_and_as_a_pdf(tmp_path):
     [
         ("log", ["Kullback-Leibler", "Pinsker-type bound", "give back the partial losses"]),
         ("squared", ["Completing the square", "clipped to that range"]),
-        ("focal", ["reported as 69", "interval arithmetic"]),
+        ("focal", ["reported as $69", "interval arithmetic"]),
         ("cost-weighted", ["subgradient", "No constant"]),
         ("hinge", ["straight pieces", "lies above its tangent"]),
     ],

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from symcal.binary.claims.calibration import likelier
 from symcal.binary.envelope.branches import risk_of
 from symcal.binary.envelope.lower_envelope import Envelope, simplest_of
 from symcal.binary.regret import psi_transform
@@ -63,7 +62,7 @@ def _branches(role: str, cells: list[Cell]) -> tuple[tuple[sp.Set, Statement], .
 def _wrong_risks(wrong: dict[int, Envelope]) -> Iterator[Step]:
     for side, envelope in sorted(wrong.items()):
         for segment in envelope.segments[1::2]:
-            if likelier(segment) == side:
+            if envelope.best_side(segment) == side:
                 best, region, form = simplest_of(segment.optimal), span(segment.low, segment.high), risk_of(segment)
                 if best.kind != "arc":
                     risk = write.line_risk(best.line)
