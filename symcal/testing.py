@@ -20,7 +20,7 @@ from symcal.report.comparison.equations import read_equation, verdict_on
 from symcal.report.comparison.result import Comparison
 from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import exact
-from symcal.wording import comparisons
+from symcal.wording import numbers
 
 __all__ = [
     "assert_calibrated",
@@ -66,8 +66,7 @@ def assert_proper(loss: Any, *, tolerance: Any = 0, **arguments: Any) -> None:
         if bound and sign_of(distortion - bound) <= 0:
             return
         remark = (
-            f"The optimal report is up to {comparisons.decimal(distortion, 3)} from the truth, "
-            f"and tolerance={tolerance}."
+            f"The optimal report is up to {numbers.decimal(distortion, 3)} from the truth, and tolerance={tolerance}."
         )
     except (InputError, Undecided) as failure:
         remark = f"The tolerance is on the distortion, which was not decided: {failure}." if bound else ""

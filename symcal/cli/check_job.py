@@ -20,7 +20,7 @@ from symcal.report import serialize
 from symcal.report.analyze import BinaryReport
 from symcal.report.workbench import Workbench
 from symcal.runtime.workers.channel import internal_error
-from symcal.wording import comparisons
+from symcal.wording import numbers
 
 _BLANK = Row("")
 
@@ -87,7 +87,7 @@ def _claims(report: Any, claims: dict[str, Any], questions: Questions) -> Iterat
         verdict = verdict_on(equation, report)
         yield "claims", text, serialize.verdict(verdict)
         if questions.form == "screen":
-            heading = f"Your claim: {equation.curve} = {comparisons.formula(equation.formula)}"
+            heading = f"Your claim: {equation.curve} = {numbers.formula(equation.formula)}"
             yield (
                 "screen",
                 text,

@@ -8,7 +8,7 @@ from symcal.cli.terminal import Row
 from symcal.errors import InputError, Undecided
 from symcal.multiclass.decoding import probability_vector, tie_order
 from symcal.report import serialize
-from symcal.wording import comparisons
+from symcal.wording import numbers
 
 _LONGEST_VECTOR = 12
 
@@ -57,8 +57,8 @@ def worked_example(report: Any, eta: str | None, ties: str | None) -> tuple[dict
 
 def _entry(number: Any) -> str:
     if number.is_infinite or (number.is_Rational and len(str(number)) < 12):
-        return comparisons.number(number)
-    return comparisons.decimal(number, 4)
+        return numbers.number(number)
+    return numbers.decimal(number, 4)
 
 
 def _vector(entries: tuple[Any, ...]) -> str:

@@ -113,7 +113,7 @@ def composite(
         if variable == q:
             return _rule((pos, neg))
         loss = Loss("score", pos, neg, expression(low), expression(high))
-        for knot in Analysis(loss).layout.knots:
+        for knot in Analysis(loss).partition.knots:
             if knot.line is not None and any(isinstance(cost, float) for cost in knot.line):
                 raise InputError(f"the loss would be infinite at t = {spoken(knot.at)}; use an unbounded link")
         return loss

@@ -35,8 +35,6 @@ from symcal.reals.signs import sign_rules
 from symcal.reals.signs.evidence import Transcriber
 from symcal.symbolic import symbols
 
-__all__ = ["Choice", "Regime"]
-
 Evidence = TypeVar("Evidence", bound=Deferred)
 
 
@@ -152,7 +150,3 @@ def at_an_optimum(analysis: Analysis, eta: Form, candidate: Candidate) -> tuple[
 def friendliest(segments: list[Segment]) -> Segment:
     """The segment that gives the most telling witness: a whole interval, else a plain number."""
     return min(segments, key=lambda segment: (segment.is_point, segment.is_point and segment.low.rational is None))
-
-
-def envelope_steps(analysis: Analysis) -> tuple[SlopeSigns, LowerEnvelope]:
-    return slope_signs(analysis), envelope(analysis)

@@ -21,7 +21,6 @@ from symcal.binary.claims.record import Claim, Decision
 from symcal.binary.envelope.candidates import Window
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.errors import Undecided
-from symcal.model.verdict import Verdict
 from symcal.proof import binary as rules
 from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Form
@@ -141,10 +140,6 @@ def decision(classes: int | str) -> Decision:
         _from_the_fewest_classes if count is None else partial(_clash, classes=count),
         partial(ordering.ovr_consistent, classes=size),
     )
-
-
-def ovr_consistent(analysis: Analysis, classes: int | str) -> Verdict:
-    return decision(classes).verdict(analysis)
 
 
 CLAIMS = (

@@ -57,9 +57,6 @@ class Decision:
         grounds = evidence.envelope(analysis) if analysis.is_solved else evidence.partial_losses(analysis)
         return FailsThroughout(grounds, evidence.shown(flaw.low), evidence.shown(flaw.high))
 
-    def flaw(self, analysis: Analysis) -> Flaw | None:
-        return None if optional(lambda: self.sufficient(analysis)) is not None else self.find(analysis)
-
     def verdict(self, analysis: Analysis) -> Verdict:
         return verdict(self.conclude(analysis))
 

@@ -31,7 +31,7 @@ from symcal.reals.enclosures.balls import ball, nonzero
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, generic_between, point_between, sign
 from symcal.symbolic.symbols import eta, q
-from symcal.wording.numbers import number as spoken
+from symcal.wording import numbers
 
 
 def canonical_link(span: Span) -> Form:
@@ -58,7 +58,9 @@ def kinks(analysis: Analysis) -> list[tuple[Form, Form]]:
 def weight_value(analysis: Analysis, at: Form) -> Bound:
     for kink, mass in kinks(analysis):
         if not compare(kink, at):
-            raise ValueError(f"H has a kink at eta = {spoken(at)}, so the weight is a point mass of {spoken(mass)}")
+            raise ValueError(
+                f"H has a kink at eta = {numbers.number(at)}, so the weight is a point mass of {numbers.number(mass)}"
+            )
     return _one(sided_values(analysis, weight, at), "weight", at)
 
 
@@ -68,7 +70,8 @@ def canonical_value(analysis: Analysis, at: Form) -> Bound:
 
 def _one(values: list[Bound], name: str, at: Form) -> Bound:
     if len(values) > 1:
-        raise ValueError(f"at eta = {spoken(at)} the {name} jumps from {spoken(values[0])} to {spoken(values[1])}")
+        place, left, right = map(numbers.number, (at, *values))
+        raise ValueError(f"at eta = {place} the {name} jumps from {left} to {right}")
     return values[0]
 
 
@@ -224,6 +227,8 @@ def regret_formula(analysis: Analysis) -> sp.Expr | None:
 def regret_value(analysis: Analysis, at: Form, prediction: Form) -> Bound:
     best = analysis.envelope.risk(at)
     if isinstance(best, float):
-        raise ValueError(f"the Bayes risk is {spoken(best)} at eta = {spoken(at)}, so there is no regret")
+        raise ValueError(
+            f"the Bayes risk is {numbers.number(best)} at eta = {numbers.number(at)}, so there is no regret"
+        )
     risk = analysis.partition.risk_at(at, prediction)
     return risk if isinstance(risk, float) else risk - best

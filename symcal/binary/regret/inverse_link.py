@@ -24,7 +24,7 @@ from symcal.reals.algebra.to_sympy import expression, factored_expression, union
 from symcal.reals.attempts import optional
 from symcal.reals.cells import Cell
 from symcal.reals.signs.constants import compare, point_between
-from symcal.wording.numbers import number as spoken
+from symcal.wording import numbers
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,14 @@ def _holds(low: Bound, high: Bound, prediction: Form) -> bool:
 
 
 def probability_of(analysis: Analysis, prediction: Form) -> Form:
-    found, said = readings(analysis), f"{analysis.loss.variable} = {spoken(prediction)}"
+    found, said = readings(analysis), f"{analysis.loss.variable} = {numbers.number(prediction)}"
     for cell in found.cells if found.informative else ():
         if _holds(cell.low, cell.high, prediction):
             return value_at(cell.form, prediction)
     for plateau in found.plateaus:
         if _holds(plateau.low, plateau.high, prediction):
-            raise ValueError(f"{said} is optimal for every eta from {spoken(plateau.first)} to {spoken(plateau.last)}")
+            first, last = map(numbers.number, (plateau.first, plateau.last))
+            raise ValueError(f"{said} is optimal for every eta from {first} to {last}")
     if not found.informative:
         raise ValueError("this loss has no inverse link: its optimal predictions do not vary smoothly with eta")
     raise ValueError(f"{said} is not optimal for any eta")

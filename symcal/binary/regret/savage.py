@@ -24,7 +24,7 @@ from symcal.reals.pieces import pieces
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between
 from symcal.symbolic.symbols import HALF, q
-from symcal.wording.numbers import number as spoken
+from symcal.wording import numbers
 
 
 def on_unit_interval(formula: sp.Expr) -> Pieces:
@@ -68,13 +68,13 @@ def _joints(cells: Pieces) -> Iterator[tuple[Cell, Cell, Cell]]:
 def _check_continuous(cells: Pieces, what: str) -> None:
     for before, point, after in _joints(cells):
         if any(compare(limit(cell.form, point.low, side), point.form) for cell, side in ((before, -1), (after, 1))):
-            raise InputError(f"{what}, but it jumps at {spoken(point.low)}")
+            raise InputError(f"{what}, but it jumps at {numbers.number(point.low)}")
 
 
 def _check_sign(cell: Cell, form: Form, allowed: tuple[int, ...], fault: str) -> None:
     for low, high, sign in sign_rules.table(form, cell.low, cell.high).cells(cell.low, cell.high):
         if sign not in allowed:
-            raise InputError(f"{fault} between {spoken(low)} and {spoken(high)}")
+            raise InputError(f"{fault} between {numbers.number(low)} and {numbers.number(high)}")
 
 
 def rule_of_bayes_risk(cells: Pieces) -> tuple[sp.Expr, sp.Expr]:
@@ -86,7 +86,7 @@ def rule_of_bayes_risk(cells: Pieces) -> tuple[sp.Expr, sp.Expr]:
     for k in range(1, len(cells), 2):
         left, right = (limit(slopes[k + side], cells[k].low, side) for side in (-1, 1))
         if compare(left, right) < 0:
-            raise InputError(f"a Bayes risk must be concave, but its slope rises at {spoken(cells[k].low)}")
+            raise InputError(f"a Bayes risk must be concave, but its slope rises at {numbers.number(cells[k].low)}")
         slopes[k] = cells[k].form.field.number(left + right) / 2
 
     def partial(label: int) -> sp.Expr:
@@ -117,7 +117,7 @@ def _integrated(weight: sp.Expr, cells: Pieces, label: int) -> sp.Expr:
         if parts:
             before, after = limit(parts[-1].form, cell.low, -1), limit(form, cell.low, 1)
             if isinstance(before, float) or isinstance(after, float):
-                raise InputError(f"a weight must be integrable inside (0, 1), but not so at {spoken(cell.low)}")
+                raise InputError(f"a weight must be integrable inside (0, 1), but not so at {numbers.number(cell.low)}")
             form += before - after
             parts.append(Cell(cell.low, cell.low, before))
         parts.append(cell.holding(form))

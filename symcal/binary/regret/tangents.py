@@ -21,7 +21,7 @@ from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
 from symcal.reals.signs.constants import compare
 from symcal.runtime.memo import lazy, recall
-from symcal.wording.numbers import number as spoken
+from symcal.wording import numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +105,7 @@ def sided_values(analysis: Analysis, quantity: Quantity, eta: Form) -> list[Boun
     """The value at eta, or its two one-sided limits where they differ."""
     around = [s for s in spans_of(analysis.envelope) if compare(s.low, eta) <= 0 <= compare(s.high, eta)]
     if not around:
-        raise ValueError(f"the Bayes risk is minus infinity at or next to eta = {spoken(eta)}")
+        raise ValueError(f"the Bayes risk is minus infinity at or next to eta = {numbers.number(eta)}")
     values = [span.value(quantity(span), eta) for span in around]
     return values if compare(values[0], values[-1]) else values[:1]
 

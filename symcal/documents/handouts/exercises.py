@@ -141,7 +141,7 @@ def _properness(task: ExerciseSetting) -> Exercise:
         decided(part)
 
     def honest(probability: sp.Expr) -> Bound:
-        return analysis.layout.risk_at(subject.at(probability), subject.at(probability))
+        return analysis.partition.risk_at(subject.at(probability), subject.at(probability))
 
     def is_beaten(probability: sp.Expr) -> bool:
         return compare(honest(probability), subject.bayes_risk(probability)) > 0
@@ -169,7 +169,7 @@ def _divergence(task: ExerciseSetting) -> Exercise:
     def value(probability: sp.Expr) -> Bound:
         at = subject.at(reported(probability))
         prediction = analysis.envelope.at(at).attained[0].position(at)
-        risk = analysis.layout.risk_at(subject.at(probability), analysis.field.number(prediction))
+        risk = analysis.partition.risk_at(subject.at(probability), analysis.field.number(prediction))
         return analysis.field.number(risk) - subject.bayes_risk(probability)
 
     at = task.probability(value)

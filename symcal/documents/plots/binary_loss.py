@@ -30,7 +30,7 @@ Costs = tuple[float, float, float]
 def _view(analysis: Analysis, has_route: bool) -> tuple[float, float]:
     """The predictions worth looking at: a margin around the boundary and every point at which something happens."""
     low, high = float(analysis.loss.low), float(analysis.loss.high)
-    sites = analysis.route.sites if has_route else analysis.layout.knots
+    sites = analysis.monotone_pieces.sites if has_route else analysis.partition.knots
     marks = [abs(at) for site in sites if math.isfinite(at := approximately(site.at)) and at]
     reach = max(1.4 * max(marks), min(2.0, 4 * max(marks))) if marks else 3.0
     return (low if math.isfinite(low) else -reach), (high if math.isfinite(high) else reach)
@@ -76,15 +76,15 @@ def _risk(costs: Costs, share: float) -> float:
 
 def of_the_loss(writer: TermWriter, has_route: bool) -> Step:
     analysis, v = writer.analysis, writer.variable
-    layout, view = analysis.layout, _view(analysis, has_route)
+    partition, view = analysis.partition, _view(analysis, has_route)
     costs = []
-    for piece in layout.pieces:
+    for piece in partition.pieces:
         check_time()
         low, high = max(approximately(piece.low), view[0]), min(approximately(piece.high), view[1])
         pos, neg = (numeric(analysis.shown(getattr(piece, label)), v) for label in LABELS)
-        costs.append([(x, pos(x), neg(x)) for x in spread(low, high, max(8, 72 // len(layout.pieces)))])
+        costs.append([(x, pos(x), neg(x)) for x in spread(low, high, max(8, 72 // len(partition.pieces)))])
     knots = [
-        (approximately(k.at), approximately(k.line.pos), approximately(k.line.neg)) for k in layout.knots if k.line
+        (approximately(k.at), approximately(k.line.pos), approximately(k.line.neg)) for k in partition.knots if k.line
     ]
     partials = [_mixed(costs, knots, share, Named(label, 0, v)) for share, label in zip((1, 0), LABELS, strict=True)]
     risks = [_mixed(costs, knots, float(share), chain(eta, "=", share)) for share in _SHOWN_PROBABILITIES]

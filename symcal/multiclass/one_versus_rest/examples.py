@@ -131,7 +131,7 @@ def counterexamples(analysis: Analysis, order: Sequence[int]) -> Iterator[Vector
             seen.add(entries)
             yield example(analysis, eta, order)
     if not seen:
-        proof = one_versus_rest.ovr_consistent(analysis, len(order)).proof
+        proof = one_versus_rest.decision(len(order)).conclude(analysis)
         assert proof is not None and proof.witness is not None
         a, b, *rest = proof.witness["eta"]
         if not defeats(eta := _arranged((b, a, *rest), order)):

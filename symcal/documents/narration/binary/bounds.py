@@ -27,7 +27,7 @@ SAMPLES = tuple(sp.Rational(k, 5) for k in range(1, 6))
 def _slope_at_zero(writer: TermWriter) -> Form | None:
     """Of a margin loss, if 0 lies inside its range and it is differentiable there."""
     zero = writer.analysis.field.zero
-    beside = [p for p in writer.analysis.layout.pieces if compare(p.low, zero) <= 0 <= compare(p.high, zero)]
+    beside = [p for p in writer.analysis.partition.pieces if compare(p.low, zero) <= 0 <= compare(p.high, zero)]
     if not writer.is_margin or not beside or not compare(beside[0].low, zero) or not compare(beside[-1].high, zero):
         return None
     left, right = limit(beside[0].pos.derivative(), zero, -1), limit(beside[-1].pos.derivative(), zero, 1)
@@ -77,7 +77,7 @@ def _wrong_risks(wrong: dict[int, Envelope]) -> Iterator[Step]:
 def _by_shortcut(writer: TermWriter, formula: sp.Expr | None) -> Statement:
     """psi(theta) = phi(0) - H((1 + theta)/2), as far as it can be written out."""
     analysis = writer.analysis
-    level = number(analysis.layout.line_at(analysis.field.zero).pos)
+    level = number(analysis.partition.line_at(analysis.field.zero).pos)
     if formula is None:
         return write.equation("phi", level, sp.S.Zero)
     difference = Terms(Named("phi", level, 0), Factors(-1, Named("H", level - formula, (1 + theta) / 2)))

@@ -46,20 +46,20 @@ def conditional_risk(writer: TermWriter) -> Step:
 
 def pieces(writer: TermWriter) -> Step:
     """A breakpoint joins the first neighbouring piece whose formulas give its costs, and else has its own row."""
-    layout, v = writer.analysis.layout, writer.variable
+    partition, v = writer.analysis.partition, writer.variable
     homes = [
-        next((side for piece, side in layout.sides(k) if same_line(knot.line, piece.line_towards(knot.at, side))), 0)
+        next((side for piece, side in partition.sides(k) if same_line(knot.line, piece.line_towards(knot.at, side))), 0)
         if knot.line
         else None
-        for k, knot in enumerate(layout.knots)
+        for k, knot in enumerate(partition.knots)
     ]
     rows = []
-    for k, knot in enumerate(layout.knots):
+    for k, knot in enumerate(partition.knots):
         if homes[k] == 0 and knot.line:
             costs = (cell(label, number(cost), number(knot.at)) for label, cost in zip(LABELS, knot.line, strict=True))
             rows.append((span(knot.at, knot.at), *costs))
-        if k < len(layout.pieces):
-            piece = layout.pieces[k]
+        if k < len(partition.pieces):
+            piece = partition.pieces[k]
             ends = piece.low, piece.high
             formulas = {label: writer.function(getattr(piece, label), *ends) for label in LABELS}
             costs = (cell(label, formula, v, where=writer.on(*ends)) for label, formula in formulas.items())

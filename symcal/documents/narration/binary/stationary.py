@@ -71,12 +71,12 @@ def _continues(before: MonotonePiece, site: Site, after: MonotonePiece) -> bool:
 
 
 def runs_of(analysis: Analysis) -> list[tuple[MonotonePiece, range]]:
-    """The stretches made whole, each with the places on the route that it covers."""
-    cache, route = analysis.field.cache("derivation"), analysis.route
+    """The stretches made whole, each with the places that it covers."""
+    cache, monotone = analysis.field.cache("derivation"), analysis.monotone_pieces
     if "runs" not in cache:
-        runs = [(stretch, range(2 * k + 1, 2 * k + 2)) for k, stretch in enumerate(route.stretches)]
-        k = route.boundary // 2
-        if 0 < k < len(runs) and _continues(before := runs[k - 1][0], route.sites[k], after := runs[k][0]):
+        runs = [(stretch, range(2 * k + 1, 2 * k + 2)) for k, stretch in enumerate(monotone.stretches)]
+        k = monotone.boundary // 2
+        if 0 < k < len(runs) and _continues(before := runs[k - 1][0], monotone.sites[k], after := runs[k][0]):
             whole = replace(before, high=after.high, by_intervals=before.by_intervals or after.by_intervals)
             if whole.kind != "arc" or whole.solved is not None or before.solved is after.solved is None:
                 runs[k - 1 : k + 1] = [(whole, range(2 * k - 1, 2 * k + 2))]
@@ -184,9 +184,9 @@ def _first_order(writer: TermWriter, stretch: MonotonePiece, contender: Contende
 
 def _kinks(writer: TermWriter) -> tuple[tuple[sp.Expr, sp.Expr, sp.Expr], ...]:
     """At each breakpoint without a jump, the slopes of the risk on its left and right, where both are finite."""
-    layout, rows = writer.analysis.layout, []
-    for k, knot in list(enumerate(layout.knots))[1:-1]:
-        sides = layout.sides(k)
+    partition, rows = writer.analysis.partition, []
+    for k, knot in list(enumerate(partition.knots))[1:-1]:
+        sides = partition.sides(k)
         if knot.line and all(same_line(knot.line, piece.line_towards(knot.at, side)) for piece, side in sides):
             lines = [RiskLine(*(limit(f.derivative(), knot.at, side) for f in (p.pos, p.neg))) for p, side in sides]
             left, right = map(write.line_risk, lines)
@@ -197,8 +197,8 @@ def _kinks(writer: TermWriter) -> tuple[tuple[sp.Expr, sp.Expr, sp.Expr], ...]:
 
 def _landmarks(writer: TermWriter) -> Iterator[tuple[sp.Expr, str]]:
     """Each end of a stretch that has no closed form, with the function that vanishes there."""
-    route = writer.analysis.route
-    for site, stretch in zip(route.sites[1:], route.stretches, strict=True):
+    monotone = writer.analysis.monotone_pieces
+    for site, stretch in zip(monotone.sites[1:], monotone.stretches, strict=True):
         if site.knot is None and isinstance(site.at, Form) and isinstance(at := number(site.at), Enclosure):
             slopes = {"pos'": stretch.piece.pos.derivative(), "neg'": stretch.piece.neg.derivative()}
             zeros = [role for role, slope in slopes.items() if optional(partial(sign, value_at(slope, site.at))) == 0]
@@ -216,7 +216,7 @@ def local_minima(writer: TermWriter) -> Step:
     stretches = [stretch for stretch, _ in runs_of(analysis)]
     contenders = contenders_of(analysis)
     on = {contender.candidate.stretch: contender for contender in contenders}
-    piece, *other_pieces = analysis.layout.pieces
+    piece, *other_pieces = analysis.partition.pieces
     derivative = None
     if not other_pieces and size(slope := _slope(writer, piece)) <= 2 * LONGEST_FORMULA:
         derivative = write.equation("C'", slope, eta, v, where=writer.on(piece.low, piece.high))
@@ -225,7 +225,7 @@ def local_minima(writer: TermWriter) -> Step:
     return step(
         "local_minima",
         derivative=derivative,
-        regions=tuple(_region(writer, piece) for piece in analysis.layout.pieces) if other_pieces else (),
+        regions=tuple(_region(writer, piece) for piece in analysis.partition.pieces) if other_pieces else (),
         behaviours=tuple(_behaviour(writer, stretch) for stretch in stretches),
         curves=tuple(_first_order(writer, s, on.get(s)) for s in stretches if s.kind in ("arc", "ridge")),
         slope_signs=tuple(_slope_signs(writer, stretches[0])) if len(stretches) == 1 else (),

@@ -153,7 +153,7 @@ class TermWriter:
         return "phi" if self.is_margin and label == "pos" else label
 
     def risk(self, probability: Form, prediction: Form) -> Named:
-        value = self.analysis.layout.risk_at(probability, prediction)
+        value = self.analysis.partition.risk_at(probability, prediction)
         return Named("C", number(value), number(probability), number(prediction))
 
     def bayes_risk(self, probability: Form) -> Named:

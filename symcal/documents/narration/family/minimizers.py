@@ -71,13 +71,13 @@ def by_ordering(writer: CaseWriter) -> Step:
 
 
 def falling_difference(writer: CaseWriter) -> Step:
-    pieces = writer.analysis.layout.pieces
+    pieces = writer.analysis.partition.pieces
     slopes = tuple(slope for piece in pieces for slope in _falling_difference(writer, piece))
     return step("signs", signs=slopes, has_breakpoints=len(pieces) > 1)
 
 
 def end_limits(writer: CaseWriter) -> Step:
-    first, last = (writer.analysis.layout.pieces[k] for k in (0, -1))
+    first, last = (writer.analysis.partition.pieces[k] for k in (0, -1))
     ends = (
         step("near", at=number(end), side=side, limit=number(limit(stationary(piece), end, side)))
         for piece, end, side in ((first, first.low, 1), (last, last.high, -1))
@@ -87,7 +87,7 @@ def end_limits(writer: CaseWriter) -> Step:
 
 def curvature(writer: CaseWriter) -> Step:
     """Strict convexity of both partial losses makes h rise wherever it lies between 0 and 1."""
-    pieces = writer.analysis.layout.pieces
+    pieces = writer.analysis.partition.pieces
     bends = (_signs(getattr(p, label).derivative().derivative(), p.low, p.high) for p in pieces for label in LABELS)
     return step("convex" if all(bend == (1,) for bend in bends) else "computed")
 
@@ -95,7 +95,7 @@ def curvature(writer: CaseWriter) -> Step:
 def rising(writer: CaseWriter) -> Step:
     """Why h rises wherever it lies between 0 and 1."""
     slopes = []
-    for piece in writer.analysis.layout.pieces:
+    for piece in writer.analysis.partition.pieces:
         slope, ends = simplified(stationary(piece).derivative()), (piece.low, piece.high)
         if _signs(slope, *ends) != (1,):
             return curvature(writer)
@@ -206,9 +206,9 @@ def _row(names: Names, regime: NarratedRegime) -> Step:
 
 def _favours_the_likelier(analysis: Analysis) -> bool:
     """Whether the loss is its own mirror image, with pos < neg above the boundary."""
-    layout, boundary = analysis.layout, analysis.boundary
-    above = [piece for piece in layout.pieces if compare(piece.high, boundary) > 0]
-    lines = [knot.line for knot in layout.knots if knot.line and compare(knot.at, boundary) > 0]
+    partition, boundary = analysis.partition, analysis.boundary
+    above = [piece for piece in partition.pieces if compare(piece.high, boundary) > 0]
+    lines = [knot.line for knot in partition.knots if knot.line and compare(knot.at, boundary) > 0]
     starts = [boundary, *(piece.low for piece in above[1:])]
     return (
         analysis.mirrored
@@ -272,7 +272,7 @@ def names_in_the_list(writer: CaseWriter) -> Names:
 
 
 def holds_the_boundary(analysis: Analysis) -> bool:
-    knots = analysis.layout.knots
+    knots = analysis.partition.knots
     return compare(knots[0].at, analysis.boundary) < 0 < compare(knots[-1].at, analysis.boundary)
 
 

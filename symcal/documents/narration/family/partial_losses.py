@@ -37,7 +37,7 @@ def stationary(piece: Piece) -> Form:
 
 
 def slopes(writer: CaseWriter) -> Step:
-    pieces, v, rows = writer.analysis.layout.pieces, writer.variable, []
+    pieces, v, rows = writer.analysis.partition.pieces, writer.variable, []
     shown = cell if len(pieces) > 1 else equation
     for piece in pieces:
         where = writer.on(piece.low, piece.high)
@@ -56,23 +56,23 @@ def continuity(writer: CaseWriter) -> Step:
 
 
 def _corner(writer: CaseWriter, label: str, index: int) -> Step:
-    layout = writer.analysis.layout
-    at = layout.knots[index].at
-    left, right = (limit(getattr(piece, label).derivative(), at, side) for piece, side in layout.sides(index))
+    partition = writer.analysis.partition
+    at = partition.knots[index].at
+    left, right = (limit(getattr(piece, label).derivative(), at, side) for piece, side in partition.sides(index))
     order = chain(number(left), ">" if compare(left, right) > 0 else "<=", number(right))
     return step("corner", name=Named(writer.role(label), sp.S.Zero), at=number(at), order=order)
 
 
-def _dent(writer: CaseWriter, dent: shape.Concavity) -> Step:
-    layout, role = writer.analysis.layout, writer.role(dent.label) + "''"
-    for piece in layout.pieces:
-        bend = getattr(piece, dent.label).derivative().derivative()
+def _dent(writer: CaseWriter, flaw: shape.Concavity) -> Step:
+    partition, role = writer.analysis.partition, writer.role(flaw.label) + "''"
+    for piece in partition.pieces:
+        bend = getattr(piece, flaw.label).derivative().derivative()
         places = [
             step("near", at=number(end), side=side)
             for end, side in ((piece.low, 1), (piece.high, -1))
             if optional(partial(sign_near, bend, end, side)) == -1
         ]
-        inside = [dent.at] if compare(piece.low, dent.at) < 0 < compare(piece.high, dent.at) else []
+        inside = [flaw.at] if compare(piece.low, flaw.at) < 0 < compare(piece.high, flaw.at) else []
         for point in () if places else (*inner_points(piece), *inside):
             if isinstance(point, Form) and optional(partial(sign, value := value_at(bend, point))) == -1:
                 claim = chain(Named(role, number(value), number(point)), "=", number(value), "<", 0)
@@ -82,9 +82,11 @@ def _dent(writer: CaseWriter, dent: shape.Concavity) -> Step:
             claim = equation(role, formula, writer.variable, where=writer.on(piece.low, piece.high))
             shown = claim if size(formula) <= LONGEST_FORMULA else None
             return step("concave_near", name=Named(role, sp.S.Zero), claim=shown, place=places[0])
-    if any(not compare(jump.at, dent.at) for jump in shape.jumps(writer.analysis, ends=True)):
-        return step("jumps", at=number(dent.at))
-    return _corner(writer, dent.label, next(k for k, knot in enumerate(layout.knots) if not compare(knot.at, dent.at)))
+    if any(not compare(jump.at, flaw.at) for jump in shape.jumps(writer.analysis, ends=True)):
+        return step("jumps", at=number(flaw.at))
+    return _corner(
+        writer, flaw.label, next(k for k, knot in enumerate(partition.knots) if not compare(knot.at, flaw.at))
+    )
 
 
 def _bend(writer: CaseWriter, role: str, bend: Form, low: Bound, high: Bound) -> Step:
@@ -97,9 +99,9 @@ def _bend(writer: CaseWriter, role: str, bend: Form, low: Bound, high: Bound) ->
 
 
 def convexity(writer: CaseWriter) -> Step:
-    if (dent := shape.concavity(writer.analysis)) is not None:
-        return _dent(writer, dent)
-    pieces, bends, corners = writer.analysis.layout.pieces, [], []
+    if (flaw := shape.concavity(writer.analysis)) is not None:
+        return _dent(writer, flaw)
+    pieces, bends, corners = writer.analysis.partition.pieces, [], []
     for label in LABELS[: 1 if writer.is_mirrored else 2]:
         start = pieces[0].low
         for index, piece in enumerate(pieces, 1):
@@ -113,7 +115,7 @@ def convexity(writer: CaseWriter) -> Step:
 
 
 def _sum_at(writer: CaseWriter, point: Form) -> tuple[Bound, Step] | None:
-    line = writer.analysis.layout.line_at(point)
+    line = writer.analysis.partition.line_at(point)
     if not isinstance(line.pos, Form) or not isinstance(line.neg, Form):
         return None
     total = Terms(*(Named(name, number(cost), number(point)) for name, cost in zip(LABELS, line, strict=True)))
@@ -122,12 +124,15 @@ def _sum_at(writer: CaseWriter, point: Form) -> tuple[Bound, Step] | None:
 
 def _sums(writer: CaseWriter) -> Iterator[tuple[Bound, Step]]:
     """Values of pos + neg at a few points, and its limits at the ends."""
-    layout = writer.analysis.layout
-    points = [point for piece in layout.pieces for point in optional(partial(inner_points, piece)) or ()]
-    for point in (*(knot.at for knot in layout.knots if isinstance(knot.at, Form)), *points):
+    partition = writer.analysis.partition
+    points = [point for piece in partition.pieces for point in optional(partial(inner_points, piece)) or ()]
+    for point in (*(knot.at for knot in partition.knots if isinstance(knot.at, Form)), *points):
         if found := optional(partial(_sum_at, writer, point)):
             yield found
-    for piece, end, side in ((layout.pieces[0], layout.knots[0], 1), (layout.pieces[-1], layout.knots[-1], -1)):
+    for piece, end, side in (
+        (partition.pieces[0], partition.knots[0], 1),
+        (partition.pieces[-1], partition.knots[-1], -1),
+    ):
         if (value := optional(partial(limit, piece.pos + piece.neg, end.at, side))) is not None:
             yield value, step("near", at=number(end.at), side=side, limit=number(value))
 
