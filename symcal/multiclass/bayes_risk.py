@@ -81,7 +81,7 @@ def _separable(problem: Problem, eta: Vector) -> Optimum | None:
 
 
 def _convex(problem: Problem, eta: Vector) -> Optimum | None:
-    require_at_most(problem.count, certified_minimum.MAX_CLASSES, "the Bayes risk of a general loss")
+    require_at_most(problem.labels, certified_minimum.MAX_CLASSES, "the Bayes risk of a general loss")
     table, space = problem.table, problem.space
     risk = table.risk(eta)
     if not (problem.convex or space.curved(risk)):

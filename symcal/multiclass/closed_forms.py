@@ -25,7 +25,7 @@ _MOST_WRITTEN_OUT = 6
 def total(problem: Problem, term: Callable[..., sp.Expr], *letters: str) -> sp.Expr:
     """A sum over the classes: in eta_1, eta_2, ... if they are few, and otherwise in eta(k)."""
     if problem.classes is not None and problem.classes <= _MOST_WRITTEN_OUT:
-        return sp.Add(*map(term, *(entries(letter, problem.count) for letter in letters)))
+        return sp.Add(*map(term, *(entries(letter, problem.labels) for letter in letters)))
     k = index("k")
     return sp.Sum(term(*(sp.Function(letter)(k) for letter in letters)), (k, 1, problem.size))
 
@@ -46,7 +46,7 @@ def _of_proper_rule(problem: Problem) -> sp.Expr | None:
         return loss.constant + linear + problem.size * constant + total(problem, lambda x: rest.xreplace({q: x}), "eta")
     if rule := problem.power_norm:
         return rule.constant - rule.factor * total(problem, lambda x: x**rule.power, "eta") ** (1 / rule.power)
-    eta = entries("eta", problem.count)
+    eta = entries("eta", problem.labels)
     found = by_theorem(problem)
     return (
         None
@@ -99,17 +99,17 @@ def _of_one_versus_rest(problem: Problem) -> sp.Expr | None:
 def _of_logits(problem: Problem) -> sp.Expr | None:
     if (loss := problem.logits) is None:
         return None
-    eta = entries("eta", problem.count)
+    eta = entries("eta", problem.labels)
     masses = [weight * entry for weight, entry in zip(loss.weights, eta, strict=True)]
     whole = sp.Add(*masses) if len(set(loss.weights)) > 1 else loss.weights[0]
     return dot(loss.constants, eta) - sp.Add(*(mass * sp.log(mass / whole) for mass in masses))
 
 
 def _of_vertices(problem: Problem) -> sp.Expr | None:
-    found = problem.polyhedral if problem.count <= 4 else None
+    found = problem.polyhedral if problem.labels <= 4 else None
     if found is None or found.descent or len(found.frontier) > 14:
         return None
-    eta = entries("eta", problem.count)
+    eta = entries("eta", problem.labels)
     # Taking out the commonest loss gives the familiar 1 - eta_k for the risk of a vertex.
     rows = [[rational(entry) for entry in row] for row in found.frontier]
     levels = [max(row, key=lambda entry: (row.count(entry), entry)) for row in rows]
@@ -176,7 +176,7 @@ def _bregman(problem: Problem) -> sp.Expr | None:
         return rule.factor * (norms[0] ** (1 / rule.power) - product / norms[1] ** rule.below)
     if found.steps[-1].rule == "quadratic_rule":
         return found.steps[-1]["regret"]
-    return problem.table.risk(entries("eta", problem.count)) - _of_proper_rule(problem)
+    return problem.table.risk(entries("eta", problem.labels)) - _of_proper_rule(problem)
 
 
 def regret_formula(problem: Problem) -> sp.Expr | None:

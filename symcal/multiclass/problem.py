@@ -69,8 +69,6 @@ class Problem:
         """The length of eta. Where K is free, a witness is for three classes."""
         return self.classes or 3
 
-    count = labels
-
     @property
     def outputs(self) -> int:
         """The length of a prediction."""

@@ -65,9 +65,9 @@ def _joined(parts: Sequence[sp.Set]) -> sp.Set:
     return sp.Union(*(_from_to(*run) for run in runs))
 
 
-def _last(symbol: sp.Symbol, cases: Cases) -> Assuming:
-    """The case that the reason quotes, if none is refuted."""
-    values, found = cases[-1]
+def _quoted(symbol: sp.Symbol, cases: Cases) -> Assuming:
+    """The case that the reason quotes, if none is refuted: the last that is more than single values."""
+    values, found = max(reversed(cases), key=lambda case: not isinstance(case[0], sp.FiniteSet))
     return Assuming((Within(symbol, values),), found)
 
 
@@ -78,11 +78,11 @@ def _by_fewest_failing(found: Conclusion) -> Cases:
     return [(values, replace(found, classes=values, argument=argument)) for values, argument in parts]
 
 
-def _for_three_or_more(problem: Problem, loss: VectorLoss, claim: Claim) -> Cases:
-    if not (loss.formula.has(K) and problem.form is not None):
+def _for_three_or_more(problem: Problem, claim: Claim) -> Cases:
+    if not (problem.loss.formula.has(K) and problem.form is not None):
         return _by_fewest_failing(_attempt(claim, problem))
     # The theorems hold for any number of classes, so the K in the formula can be treated as a real parameter.
-    cases = split_range(_SIZE, lambda size: claim(Problem(loss, None, size)))
+    cases = split_range(_SIZE, lambda size: claim(Problem(problem.loss, None, size, problem.target)))
     found_on = [(values, _result(case)) for case in cases if (values := _integers(case.values))]
     return [(v, found if len(_by_fewest_failing(found)) == 1 else NotDecided(TWO_ROLES_OF_K)) for v, found in found_on]
 
@@ -100,7 +100,7 @@ def _padded(problem: Problem, fewer: Conclusion, classes: sp.Set) -> Conclusion 
 
 def for_every_size(loss: VectorLoss, claim: Claim) -> ByCases:
     general = Problem(loss, None)
-    many = _for_three_or_more(general, loss, claim)
+    many = _for_three_or_more(general, claim)
     cases = [(sp.FiniteSet(2), _attempt(claim, Problem(loss, 2))), *many]
     if all(found.holds is None for _, found in many):
         cases[1:] = [(sp.FiniteSet(size), _attempt(claim, Problem(loss, size))) for size in SMALL_CLASSES]
@@ -112,7 +112,7 @@ def for_every_size(loss: VectorLoss, claim: Claim) -> ByCases:
         runs[:1] = [(values, found), runs[0]] if both is None else [(_joined([values, runs[0][0]]), both)]
     unions = {holds: _joined([values for values, found in runs if found.holds is holds]) for holds in _ANSWERS}
     if not unions[False]:
-        return over_one(K, runs, unions, _last(K, runs))
+        return over_one(K, runs, unions, _quoted(K, runs))
     size = unions[False].inf
     member = next((found for values, found in cases if values == sp.FiniteSet(size)), None)
     if not (isinstance(member, Answer) and member.classes == sp.FiniteSet(size) and member.witness):
@@ -140,7 +140,7 @@ def for_every_value(loss: VectorLoss, decide: Callable[[VectorLoss], Conclusion]
         symbol = loss.parameters[0].symbol
         groups = grouped(symbol, [(case.values, _result(case)) for case in cases])
         unions = {holds: union_of(found) for holds, found in answered.items()}
-        return over_one(symbol, groups, unions, member if answered[False] else _last(symbol, groups))
+        return over_one(symbol, groups, unions, member if answered[False] else _quoted(symbol, groups))
     parts = tuple(Assuming(_box({s: part.values for s, part in case.box.items()}), _result(case)) for case in cases)
     proved, refuted, undecided = (tuple(map(_box, merged_boxes(found))) for found in answered.values())
     return ByCases(parts, proved, refuted, undecided, member if answered[False] else parts[-1])

@@ -11,6 +11,18 @@ NOT_SHOWN_PROPER = say("the rule was not shown to be proper, and no report was f
 NOT_SHOWN_STRICT = say("the rule is proper, but its Bayes risk was not shown to be strictly concave")
 TWO_ROLES_OF_K = say("the answer depends on $K$ both in the formula and as the number of classes")
 NO_TABLE = say("the loss cannot be written out for every $K$ at once")
+CHOSEN_BY_SCORES = say("a max or min over classes that are chosen by their scores is not supported")
+UNCONFIRMED_PROGRAM = say("the solution of a linear program could not be confirmed in exact arithmetic")
+
+
+def too_many_pieces(most: int) -> Reason:
+    return say("the procedure for piecewise-linear losses is limited to {most} pieces under a max or min", most=most)
+
+
+def too_many_intersections(most: int, hyperplanes: int, dimension: int) -> Reason:
+    wording = "the procedure for piecewise-linear losses is limited to {most} intersections, "
+    wording += "and this loss has {hyperplanes} hyperplanes in {dimension} dimensions"
+    return say(wording, most=most, hyperplanes=hyperplanes, dimension=dimension)
 
 
 def too_many_classes(procedure: str, most: int, classes: int) -> Reason:

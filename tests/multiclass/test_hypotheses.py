@@ -96,3 +96,8 @@ def test_a_normalized_loss_gains_from_giving_up_one_class(term, classes):
     assert eta[wrong] < max(eta) and prediction[wrong] == max(prediction)
     # The loss is positive, and tends to 0 as slowly as 1/log does.
     assert 0 < Risk(loss, eta)([max(float(entry), 1e-300) for entry in prediction]) < 2e-3
+
+
+def test_a_multiple_of_the_absolute_error_leaves_normalized_cross_entropy_unrefuted():
+    loss = "log(p[y])/sum(log(p[k]) for k in classes) + (1 - p[y])/10"
+    assert symcal.analyze(loss, classes=3).calibrated.holds is not False

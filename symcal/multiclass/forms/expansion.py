@@ -13,7 +13,7 @@ from symcal.reals import limit
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import lazy
 from symcal.symbolic.rewriting import extreme, rebuilt, substituted
-from symcal.wording.multiclass import too_many_classes
+from symcal.wording.multiclass import CHOSEN_BY_SCORES, too_many_classes
 
 MAX_CLASSES = 24
 
@@ -121,7 +121,7 @@ def expand(loss: VectorLoss, classes: int) -> ExpandedLoss:
             if not terms:
                 raise InputError(f"with {classes} classes, a max or min in the loss runs over no class")
             if any(guard != sp.true for _, guard in terms):
-                raise Undecided("a max or min over classes that are chosen by their scores is not supported")
+                raise Undecided(CHOSEN_BY_SCORES)
             return extreme(sp.Max if isinstance(node, MaxOver) else sp.Min, [term for term, _ in terms])
         if isinstance(node, sp.Piecewise):
             # A branch that is not taken may name a class that does not exist.

@@ -22,9 +22,11 @@ from symcal.reals.shape import Shape
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import t
+from symcal.wording.multiclass import too_many_intersections, too_many_pieces
 
 MAX_CLASSES = 6
 MAX_INTERSECTIONS = 120_000
+MAX_PIECES = 4000
 
 Row = tuple[fmpq, ...]
 
@@ -87,10 +89,8 @@ class BrokenLine:
             return set().union(*(part.pieces for part in self.parts))
         rows = self.parts[0].pieces
         for part in self.parts[1:]:
-            if len(rows) * len(part.pieces) > 4000:
-                raise PastLimit(
-                    "the procedure for piecewise-linear losses is limited to 4000 pieces under a max or min"
-                )
+            if len(rows) * len(part.pieces) > MAX_PIECES:
+                raise PastLimit(too_many_pieces(MAX_PIECES))
             rows = {tuple(a + b for a, b in zip(one, other, strict=True)) for one in rows for other in part.pieces}
         return {tuple(self.factor * entry for entry in row) for row in rows}
 
@@ -123,10 +123,7 @@ class Arrangement:
         self.size = sum(map(len, self._levels.values()))
 
     def _too_large(self) -> PastLimit:
-        return PastLimit(
-            f"the procedure for piecewise-linear losses is limited to {MAX_INTERSECTIONS} intersections, "
-            f"and this loss has {self.size} hyperplanes in {self._dimension} dimensions"
-        )
+        return PastLimit(too_many_intersections(MAX_INTERSECTIONS, self.size, self._dimension))
 
     @lazy
     def _frames(self) -> list[tuple[tuple[Row, ...], fmpq_mat]]:

@@ -20,6 +20,7 @@ from symcal.multiclass.rules import covering
 from symcal.proof.multiclass import Counterexample, VectorArgument
 from symcal.proof.multiclass_certificates import DualSolution, OptimalVertex, Unbounded, VertexCertificates
 from symcal.reals.algebra.to_sympy import rational
+from symcal.wording.multiclass import UNCONFIRMED_PROGRAM
 
 
 def _exact(row: Row) -> Vector:
@@ -84,7 +85,7 @@ def _counterexample(problem: Problem, found: Polyhedral, gaps: list[Row], differ
         masses = [rational(weights.get(label, fmpq(0))) for label in range(len(difference))]
         if (refutation := _refuted(problem, found, tuple(mass / sp.Add(*masses) for mass in masses))) is not None:
             return refutation
-    raise Undecided("a linear program was too badly scaled for its answer to be confirmed in exact arithmetic")
+    raise Undecided(UNCONFIRMED_PROGRAM)
 
 
 def best_vertex(problem: Problem, eta: Vector) -> Optimum | None:

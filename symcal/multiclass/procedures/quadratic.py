@@ -40,7 +40,7 @@ def quadratic(problem: Problem) -> QuadraticScores | None:
     """Calibrated if s_i - s_j is (eta_i - eta_j) times a ratio of polynomials with positive coefficients."""
     if not _is_quadratic(problem):
         return None
-    require_at_most(problem.labels, MAX_CLASSES, "solving a quadratic loss for all eta")
+    require_at_most(problem.labels, MAX_CLASSES, "solving a quadratic loss for all probabilities")
     if not all(_definite(_normal_equations(problem, loss)[0]) for loss in problem.table.losses):
         return None
     eta = entries("eta", problem.labels)

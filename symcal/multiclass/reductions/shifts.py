@@ -31,7 +31,7 @@ class Softmax(Reduction[Problem, Conclusion]):
         example = found.argument.example
         if example and example.prediction:
             scores = self.problem.scores_of(example.prediction) if self.form.penalty == 0 else None
-            example = replace(example, prediction=scores)
+            example = replace(example, prediction=scores, side=None)
         return Reduced(self.form, found, example=example)
 
 

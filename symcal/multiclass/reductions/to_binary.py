@@ -33,14 +33,14 @@ def _each_class(problem: Problem) -> Analysis | None:
     return Analysis(Loss("score", loss.own, loss.other, -sp.oo, sp.oo, problem.loss.parameters))
 
 
-class Ranking(NamedTuple):
+class RankingQuestion(NamedTuple):
     """Whether a binary loss ranks so many classes rightly, or any number of them."""
 
     analysis: Analysis
     classes: int | None
 
 
-class EachClass(Reduction[Ranking, object]):
+class EachClass(Reduction[RankingQuestion, object]):
     """`pos(s_y) + sum_{k != y} neg(s_k)`, to the binary loss that each score pays on its own."""
 
     covers = staticmethod(is_classification)
@@ -48,7 +48,7 @@ class EachClass(Reduction[Ranking, object]):
     @classmethod
     def accepting(cls, problem: Problem) -> Self | None:
         analysis = problem.once(_each_class)
-        return None if analysis is None else cls(problem, Ranking(analysis, problem.classes))
+        return None if analysis is None else cls(problem, RankingQuestion(analysis, problem.classes))
 
     def back(self, found: object) -> VectorArgument | None:
         """`found` is the flaw of the ranking, or None."""

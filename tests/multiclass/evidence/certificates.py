@@ -1,0 +1,108 @@
+"""What the exact procedures find."""
+
+import math
+from itertools import pairwise, permutations, product
+
+from scipy.optimize import minimize
+
+from tests.multiclass.evidence.floats import (
+    TOLERANCE,
+    check,
+    checks,
+    dot,
+    inside,
+    moved,
+    near,
+    softmax,
+)
+
+
+@checks()
+def unbounded(rule, loss):
+    eta, example = loss.numbers(rule.example.eta), rule.example
+    points = [loss.point_of(example, far) for far in (5, 15, 45)]
+    if example.prediction:
+        points = [loss.placed([entry + 10.0**-power for entry in points[0]]) for power in (3, 6, 12)]
+    assert all(later < earlier - 1 for earlier, later in pairwise(loss.risk(eta, point) for point in points))
+
+
+@checks()
+def escape(rule, loss):
+    assert near(loss.example_risk(rule.example), loss.number(rule.floor))
+    loss.is_optimal(rule.example)
+
+
+def _is_frontier(rows, loss):
+    """No prediction beats all the vertices."""
+    for eta, point in product(loss.truths(), loss.predictions(10)):
+        assert min(dot(eta, row) for row in rows) < loss.risk(eta, point) + TOLERANCE
+
+
+@checks()
+def optimal_vertex(rule, loss):
+    eta, point = loss.numbers(rule.example.eta), loss.point_of(rule.example)
+    rows = [loss.numbers(losses) for losses, _ in rule.risks]
+    assert all(near(dot(eta, row), loss.number(risk)) for row, (_, risk) in zip(rows, rule.risks, strict=True))
+    assert near(loss.risk(eta, point), loss.number(rule.risk)) and rule.risk == min(risk for _, risk in rule.risks)
+    _is_frontier(rows, loss)
+    loss.is_optimal(rule.example)
+
+
+@checks()
+def vertex_certificates(rule, loss):
+    _is_frontier(list(map(loss.numbers, rule.frontier)), loss)
+    pairs = {}
+    for vertex, losses, top, rival, terms in rule.certificates:
+        assert all(near(loss(label, loss.numbers(vertex)), loss.number(losses[label])) for label in loss.labels)
+        assert all(weight > 0 and other in rule.frontier for weight, other in terms)
+        for k in loss.labels:
+            assert sum(weight * (losses[k] - other[k]) for weight, other in terms) >= (k + 1 == rival) - (k + 1 == top)
+        pairs.setdefault((vertex, losses), set()).add((top - 1, rival - 1))
+    for (vertex, _), listed in pairs.items():
+        assert listed == {(top, rival) for top, rival in permutations(loss.labels, 2) if vertex[top] == max(vertex)}
+    reached = {order for _, losses in pairs for order in (permutations(losses) if rule.symmetric else [losses])}
+    assert reached >= set(rule.frontier)
+
+
+@checks()
+def subgradient(rule, loss):
+    eta, point, basis = loss.numbers(rule.example.eta), loss.point_of(rule.example), list(map(loss.numbers, rule.basis))
+    for label, gradient, _ in rule.gradients:
+        for size in [0.01] * 10 + [0.1] * 5:
+            move = [loss.chance.uniform(-size, size) for _ in basis]
+            other = moved(point, [dot(move, column) for column in zip(*basis, strict=True)], 1)
+            if loss.domain != "simplex" or min(other) > 0:
+                assert loss(label - 1, other) > loss(label - 1, point) + dot(move, loss.numbers(gradient)) - TOLERANCE
+    if rule.gradients[0][2] is not None:
+        assert all(near(sum(float(w) for k, _, w in rule.gradients if k == y + 1), eta[y]) for y in loss.labels)
+        totals = [sum(float(w * gradient[axis]) for _, gradient, w in rule.gradients) for axis in range(len(basis))]
+        assert rule.edge or all(near(total, 0) for total in totals)
+    loss.is_optimal(rule.example)
+
+
+@checks()
+def multiplier_tie(rule, loss):
+    (f, h), multiplier = check(rule.form, loss), loss.number(rule.multiplier)
+    for weight, entry in zip(loss.numbers(rule.example.eta), loss.point_of(rule.example), strict=True):
+        own, *others = (weight * f(x) + h(x) - multiplier * x for x in (entry, *inside(0, 1, 200)))
+        assert own < min(others) + TOLERANCE
+
+
+@checks("strict_error", "offset_error")
+def strict_error(rule, loss):
+    risk, bound = loss.number(rule.risk), loss.number(rule.bound)
+    assert near(loss.example_risk(rule.example), risk) and risk < bound < loss.least_if_right(rule.example) + TOLERANCE
+    if rule.rule == "offset_error":
+        masses, eta = loss.numbers(rule.masses), loss.numbers(rule.example.eta)
+        report = softmax(moved(list(map(math.log, masses)), loss.point_of(rule.example), loss.number(rule.scale)))
+        assert all(map(near, report, loss.numbers(rule.report))) and eta[rule.leader - 1] == max(eta)
+        assert near(masses[rule.leader - 1] / sum(masses), loss.number(rule.share))
+
+
+@checks()
+def quadratic_scores(rule, loss):
+    eta = loss.truths()[0]
+    best = loss.placed(list(minimize(lambda s: loss.risk(eta, loss.placed(list(s))), [0.0] * loss.size).x))
+    for i, j, formula in rule.factors:
+        ratio = loss.number(formula, **{symbol.name: entry for symbol, entry in zip(rule.eta, eta, strict=True)})
+        assert ratio > 0 and near(best[i - 1] - best[j - 1], (eta[i - 1] - eta[j - 1]) * ratio, 1e-4)
