@@ -33,6 +33,7 @@ from symcal.reals.signs.constants import compare
 from symcal.report.comparison import formulas
 from symcal.report.comparison.binary_losses import samples
 from symcal.report.comparison.formulas import Claimed
+from symcal.report.self_check.equations import passed_equation
 from symcal.runtime.deadline import time_share
 from symcal.symbolic.symbols import eta, theta
 from symcal.wording.equations import CURVES
@@ -85,9 +86,9 @@ def read_equation(text: str, loss: Any, macros: str = "") -> Equation:
 def verdict_on(equation: Equation, report: Any) -> Verdict:
     try:
         with report._working():
-            if report.loss.parameters:
-                return verdict(_for_family(equation, report.loss))
-            return verdict(_conclusion(equation, report._analysis))
+            loss = report.loss
+            proof = _for_family(equation, loss) if loss.parameters else _conclusion(equation, report._analysis)
+            return passed_equation(report._self_check, equation.curve, equation.formula, verdict(proof))
     except Undecided as failure:
         return verdict(not_decided(failure))
 
