@@ -20,6 +20,8 @@ _LABEL_WORDS |= {"targs", "ytrue", "onehot", "hot", "outcome", "outcomes", "obse
 _WEAK_LABELS = {"y", "ys", "yb", "yi", "y_i", "t", "mask", "masks", "cls", "is_positive", "positive"}
 _PREDICTION_WORDS = {"pred", "preds", "prediction", "predictions", "predicted", "hat", "logit", "logits", "score"}
 _PREDICTION_WORDS |= {"scores", "prob", "probs", "proba", "probability", "probabilities", "output", "outputs", "margin"}
+_WITH_T = (_PREDICTION_WORDS - {"margin"}) | {"x", "z", "s", "f", "h", "o", "p", "out", "input", "inputs", "yhat"}
+_CLASS_COUNT = re.compile(r"(n|nb|no|num|number)(of)?(class|classes|cls|labels|categories)|class(es|num|count)|cls")
 
 
 def words(name: str) -> list[str]:
@@ -64,6 +66,7 @@ class Function:
     """The user's loss, ready to be called with a prediction, a label and options."""
 
     source: Any
+    title: str
     prediction: str
     label: str | None
     parameters: dict[str, _Parameter]
@@ -73,7 +76,7 @@ class Function:
     attributes: frozenset[str]
     defaults: dict[str, Any]
 
-    def call(self, prediction: Any, label: Any, options: Mapping[str, Any], wrap: Callable[[Any], Any]) -> Any:
+    def call(self, prediction: Any, label: Any, options: Mapping[str, Any], wrap: Any = None) -> Any:
         """`wrap` prepares the code for being traced."""
         function = self.source
         if self.maker is not None:
@@ -87,7 +90,29 @@ class Function:
             if name not in given or parameter.kind > parameter.POSITIONAL_OR_KEYWORD:
                 break
             leading.append(given.pop(name))  # By position where possible, as decorators and hooks expect.
-        return wrap(function)(*leading, **given)
+        return (wrap(function) if wrap else function)(*leading, **given)
+
+    def stated_classes(self, options: Mapping[str, Any]) -> tuple[str, int] | None:
+        """The name and the value of an option, an attribute or a constant like `num_classes`."""
+        values = {**_constants_of(self.source), **getattr(_owner(self.source), "__dict__", {}), **self.defaults}
+        counts = {int(n): name for name, n in (values | dict(options)).items() if _counts_classes(name, n)}
+        return next(((name, n) for n, name in counts.items() if len(counts) == 1), None)
+
+
+def _counts_classes(name: str, value: Any) -> bool:
+    return isinstance(value, numbers.Integral) and value > 1 and bool(_CLASS_COUNT.fullmatch("".join(words(name))))
+
+
+def _constants_of(source: Any) -> dict[str, Any]:
+    """The globals and the enclosing variables that the code names."""
+    while isinstance(source, functools.partial):
+        source = source.func
+    code = source if inspect.isroutine(source) else source.forward if is_module(source) else source.__call__
+    try:
+        found = inspect.getclosurevars(inspect.unwrap(code))
+    except (TypeError, ValueError):
+        return {}
+    return {**found.globals, **found.nonlocals}
 
 
 def _owner(source: Any) -> Any:
@@ -166,7 +191,7 @@ def bind(source: Any, label: str | None, options: Mapping[str, Any]) -> Function
     defaults = {name: getattr(_owner(source), name, None) for name in attributes}
     defaults |= made_with | {name: p.default for name, p in named.items()}
     prediction, label = _roles(title, {name: p for name, p in named.items() if name not in options}, label)
-    return Function(source, prediction, label, named, maker, made_with, frozenset(attributes), defaults)
+    return Function(source, title, prediction, label, named, maker, made_with, frozenset(attributes), defaults)
 
 
 def _label_rank(name: str) -> int:
@@ -183,10 +208,14 @@ def _roles(title: str, parameters: dict[str, _Parameter], label: str | None) -> 
         raise InputError(f"{title} has no argument {label} to be the label; it has {', '.join(parameters)}")
     if label is None:
         optional = [name for name, p in parameters.items() if p.default is None and _label_rank(name) == 2]
-        optional += [name for name in ("y",) if name in parameters and _is_label_default(parameters[name].default)]
+        plain = [name for name in ("y", "y_true", "label") if name in parameters and name not in optional]
+        optional += [name for name in plain if _is_label_default(parameters[name].default)]
         candidates = required if len(required) > 1 else optional
         best = max(map(_label_rank, candidates), default=0)
         likeliest = [name for name in candidates if best and _label_rank(name) == best]
+        # In a formula t is the score, so it is the label only beside something that is plainly a prediction.
+        if likeliest == ["t"] and not any(_WITH_T.intersection(words(name)) for name in required):
+            likeliest = []
         if len(likeliest) == 1:
             label = likeliest[0]
         elif len(required) > 1:

@@ -1,81 +1,96 @@
-"""Check that the loss of a batch is a sum over its examples, and find the weight that each label has in that sum."""
+"""Find how the output on a batch is made of one loss for each example, or that it is not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import sympy as sp
 
-from symcal.reading.code.calling import Caller, CallForm, Failed, Numbers
+from symcal.errors import InputError
+from symcal.reading.code.calling import Caller, Failed
 from symcal.reading.code.float_constants import simplest_near
+from symcal.reading.code.probes import Numbers, agree
 
 # The last is larger than the number of hard examples that mining usually keeps.
 _SIZES = (5, 7, 11, 17, 601)
-# NumPy code may compute in single precision.
-_TOLERANCE = 2e-6
 
 
 class Coupled(Exception):
-    """The examples of a batch do not contribute separately."""
+    """The examples of a batch do not contribute separately. The message is any evidence for `coupling`."""
+
+
+def coupling(caller: Caller, evidence: str = "") -> InputError:
+    return InputError(
+        f"{caller.function.title} couples the examples of a batch: its value is not a sum or a mean of one loss for "
+        f"each example{evidence}. A ratio over the batch (as in Dice) is not a per-example loss, and neither are "
+        "weights taken from the batch, a ranking of its examples, or a function of their mean"
+    )
 
 
 @dataclass(frozen=True)
-class Weights:
-    """The loss of an example is `factors[label]` times the output on copies of it."""
+class Reduction:
+    """The loss of an example is `factors[label]` times `Caller.value`.
 
+    A normalized sum is divided by a number that depends only on the labels. `terms` is the number of outputs for
+    each example, which are averaged.
+    """
+
+    kind: Literal["none", "mean", "sum", "normalized"]
     factors: dict[int, sp.Expr]
-    normalized: bool = False
+    terms: int = 1
 
 
-def agree(a: Any, b: Any) -> bool:
-    return bool(np.allclose(a, b, rtol=_TOLERANCE, atol=1e-11))
-
-
-def separate(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Weights:
+def separate(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Reduction:
     """Raises Coupled, or Failed if the code does not take a batch of this form."""
-    layout = caller.layout
-    table = _Table(caller, points, labels)
-    if not table.points:
-        table.points = points
-        if layout.batched and np.isfinite(table.run(*table.draw(_SIZES[-2], 0))).all():
-            raise Coupled  # It needs both classes in a batch.
-        for label in labels:
-            caller.values([points[0]] * layout.copies, [label] * layout.copies)
-        raise Failed("it returns nan or an infinity")
-    if not layout.batched:
-        return Weights(dict.fromkeys(labels, sp.S.One))
-    points = table.points
-    batches = [table.draw(size, seed) for seed, size in enumerate(_SIZES) if size != layout.classes]
-    outputs = [table.run(*batch) for batch in batches]
+    form, ones = caller.form, dict.fromkeys(labels, sp.S.One)
+    examples = _Examples(caller, points, labels)
+    if not form.batched:
+        return Reduction("none", ones, _terms(caller, caller.on_copies(examples.points[0], labels[0]).size))
+    batches = [examples.draw(form.batch_size(size), seed) for seed, size in enumerate(_SIZES)]
+    outputs = [examples.run(*batch) for batch in batches]
     if outputs[0].size > 1:
         for (rows, columns), output in zip(batches, outputs, strict=True):
-            if output.size % len(rows) or not agree(output.reshape(len(rows), -1).mean(1), table.alone[rows, columns]):
+            size = len(rows)
+            if output.size % size or not agree(output.reshape(size, -1).mean(1), examples.alone[rows, columns]):
                 raise Coupled
-        return Weights(dict.fromkeys(labels, sp.S.One))
-    doubled = np.array([caller.value(points[0], label, 2 * layout.copies) for label in labels])
-    more = np.array([caller.value(points[-1], label, 2 * layout.copies) for label in labels])
-    adds = [agree([doubled[k], more[k]], 2 * table.alone[k, [0, -1]]) for k in range(len(labels))]
-    factors = [sp.Rational(1, layout.copies) if added else sp.S.One for added in adds]
-    means = np.array([table.alone[batch].mean() for batch in batches])
+        return Reduction("none", ones, _terms(caller, outputs[-1].size // len(batches[-1][0])))
+    means = np.array([examples.alone[batch].mean() for batch in batches])
     totals = [output.item() for output in outputs]
     if agree(totals, means):
-        return Weights(dict.fromkeys(labels, sp.S.One))
-    if agree(totals, means * [len(rows) / layout.copies for rows, _ in batches]):
-        return Weights(dict.fromkeys(labels, sp.Rational(1, layout.copies)))
-    table.alone *= np.array(factors, dtype=float)[:, None]
-    weights = _label_weights(table, batches)
-    return Weights({label: a * b for label, a, b in zip(labels, factors, weights, strict=True)}, normalized=True)
+        return Reduction("mean", ones)
+    share = sp.Rational(1, form.copies)
+    if agree(totals, means * [len(rows) / form.copies for rows, _ in batches]):
+        return Reduction("sum", dict.fromkeys(labels, share))
+    ends = examples.points[0], examples.points[-1]
+    doubled = [[caller.value(point, label, 2 * form.copies) for point in ends] for label in labels]
+    factors = [share if agree(doubled[k], 2 * examples.alone[k, [0, -1]]) else sp.S.One for k in range(len(labels))]
+    examples.alone *= np.array(factors, dtype=float)[:, None]
+    weights = _label_weights(examples, batches[-1][0])
+    return Reduction("normalized", {label: a * b for label, a, b in zip(labels, factors, weights, strict=True)})
 
 
-class _Table:
+def _terms(caller: Caller, count: int) -> int:
+    if count == 0 or count not in (1, caller.form.classes):
+        raise Failed(f"it returns {count} values for each example, not one loss")
+    return count
+
+
+class _Examples:
     """The output on each example alone, by label and point."""
 
     def __init__(self, caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> None:
-        alone = np.array([[caller.value(point, label) for point in points] for label in labels])
+        alone = np.array([caller.curve(points, label) for label in labels])
         finite = np.isfinite(alone).all(axis=0)
         self.caller, self.labels, self.alone = caller, labels, alone[:, finite]
-        self.points: Sequence[Any] = [point for point, kept in zip(points, finite, strict=True) if kept]
+        self.points = [point for point, kept in zip(points, finite, strict=True) if kept]
+        if self.points:
+            return
+        self.points = list(points)
+        if caller.form.batched and np.isfinite(self.run(*self.draw(caller.form.batch_size(17), 0))).all():
+            raise Coupled(" (it has none on a batch of one class)")
+        failures = (caller.failure(points[0], label) for label in labels)
+        raise next(filter(None, failures), Failed("it returns nan or an infinity"))
 
     def draw(self, size: int, seed: int) -> tuple[Any, Any]:
         random = np.random.default_rng(seed)
@@ -85,20 +100,20 @@ class _Table:
 
     def run(self, rows: Any, columns: Any) -> Numbers:
         output = self.caller.values([self.points[k] for k in columns], [self.labels[k] for k in rows])
-        return np.array(output.mean()) if self.caller.layout.as_pixels else output
+        return np.array(output.mean()) if self.caller.form.as_pixels else output
 
 
-def _label_weights(table: _Table, batches: list[tuple[Any, Any]]) -> list[sp.Expr]:
+def _label_weights(examples: _Examples, largest: Any) -> list[sp.Expr]:
     """The weights in a sum that is divided by something that depends only on the labels, such as a weighted mean.
 
     One example at a time would miss them: its weight cancels.
     """
-    count = len(table.labels)
+    count = len(examples.labels)
     found = []
-    for rows, _ in [table.draw(count + 1, 0), table.draw(3 * count + 2, 1), batches[-1]]:
-        draws = [table.draw(len(rows), seed)[1] for seed in range(10, 14 + count)]
-        sums = np.array([np.bincount(rows, table.alone[rows, columns], count) for columns in draws])
-        outputs = np.array([table.run(rows, columns).item() for columns in draws])
+    for rows in (examples.draw(count + 1, 0)[0], examples.draw(3 * count + 2, 1)[0], largest):
+        draws = [examples.draw(len(rows), seed)[1] for seed in range(10, 14 + count)]
+        sums = np.array([np.bincount(rows, examples.alone[rows, columns], count) for columns in draws])
+        outputs = np.array([examples.run(rows, columns).item() for columns in draws])
         if not np.isfinite(outputs).all():
             raise Coupled
         weights = np.linalg.lstsq(sums, outputs)[0]
@@ -108,21 +123,3 @@ def _label_weights(table: _Table, batches: list[tuple[Any, Any]]) -> list[sp.Exp
     if not agree(found[1:], found[0]):
         raise Coupled  # The weights follow the frequencies of the classes in the batch.
     return [simplest_near(weight, 1e-11, 10**5) or sp.Rational(f"{weight:.9g}") for weight in found[0]]
-
-
-def couples_along(caller: Caller, layouts: Sequence[CallForm], points: Sequence[Any], labels: Sequence[int]) -> bool:
-    """Whether the code takes examples laid out as the pixels of one image, and then always couples them.
-
-    Dice per image treats its rows separately, so a batch of one-pixel images does not give it away.
-    """
-    coupled = False
-    for layout in layouts:
-        try:
-            separate(replace(caller, layout=layout), points, labels)
-        except Coupled:
-            coupled = True
-        except Failed:
-            continue
-        else:
-            return False
-    return coupled

@@ -10,15 +10,20 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 import sympy as sp
 
 from symcal.errors import InputError, Undecided
+from symcal.reading import size_limits
+from symcal.reading.code.float_constants import python_number
+from symcal.reading.code.rewrites import size
 from symcal.reading.code.time_limits import LIBRARIES
 from symcal.runtime.deadline import check_time
 
 _MOST_PATHS = 200
 _MOST_DECISIONS = 40
+_LARGEST_IN_ALL_PATHS = 5000
 
 _STANDARD = (sysconfig.get_path("stdlib"), "<frozen")
 
@@ -29,6 +34,14 @@ class Untraceable(BaseException):
     def __init__(self, operation: str, advice: str = "") -> None:
         place = _place(reversed(list(traceback.walk_stack(sys._getframe(1)))))
         super().__init__(f"cannot trace {operation}{place}" + (f"; {advice}" if advice else ""))
+
+
+def bounded(value: Any, most: int = size_limits.SIZE) -> Any:
+    """An iteration multiplies the size of its formula at each step, and so the time of all that is done with it."""
+    check_time()
+    if isinstance(value, sp.Basic) and size(value) > most:
+        raise Untraceable("this step", "its formula is too large to analyse, as that of an iteration soon is")
+    return value
 
 
 def is_library(module: object, filename: str = "") -> bool:
@@ -64,6 +77,12 @@ def describe(error: BaseException) -> str:
     """An exception of the user's code in one line, with the line that raised it."""
     message = str(error).strip().partition("\n")[0]
     return type(error).__name__ + _place(traceback.walk_tb(error.__traceback__)) + (f": {message}" if message else "")
+
+
+def line_of(error: BaseException) -> int:
+    """The line of the user's code that raised an exception, or 0."""
+    frames = user_frames(traceback.walk_tb(error.__traceback__))
+    return frames[-1][1] if frames else 0
 
 
 def _is_deliberate(error: Exception) -> bool:
@@ -116,18 +135,20 @@ def settle(value: sp.Basic, use: str) -> bool | int | float:
         value = value.xreplace({choice: next(piece for piece, condition in choice.args if decide(condition))})
     if not value.is_number:
         raise Untraceable(use, "it needs a plain number, but this one depends on the prediction or on a free parameter")
-    return int(value) if value.is_Integer else float(value)
+    return python_number(value)
 
 
 def explore(run: Callable[[], sp.Expr]) -> sp.Expr:
     """The value of `run` over all its paths. It is nan on a path that rejects its input."""
-    paths = 0
+    paths = total = 0
 
     def follow(forced: list[bool]) -> sp.Expr:
-        nonlocal paths
+        nonlocal paths, total
         check_time()
         if (paths := paths + 1) > _MOST_PATHS:
             raise InputError(f"cannot trace code with more than {_MOST_PATHS} paths through its branches")
+        if total > _LARGEST_IN_ALL_PATHS:
+            raise InputError("cannot trace the code: with all its branches, its formula is too large to analyse")
         token = _path.set(path := _Path(forced))
         try:
             value = run()
@@ -141,6 +162,7 @@ def explore(run: Callable[[], sp.Expr]) -> sp.Expr:
             value = sp.nan
         finally:
             _path.reset(token)
+        total += size(value)
         choices = [choice for _, choice in path.taken]
         for depth in reversed(range(len(forced), len(choices))):
             value = sp.Piecewise((value, path.taken[depth][0]), (follow([*choices[:depth], False]), True))

@@ -7,9 +7,8 @@ import numpy as np
 from symcal.errors import InputError
 from symcal.model.loss import Prediction
 from symcal.reading.code.arguments import words
-from symcal.reading.code.batches import agree
-from symcal.reading.code.calling import Caller, Numbers
-from symcal.reading.code.probes import INSIDE, vectors
+from symcal.reading.code.calling import Caller
+from symcal.reading.code.probes import INSIDE, Numbers, agree, ignores_input, vectors
 
 _PROBABILITY_WORDS = {"p", "q", "pt", "phat", "prob", "probs", "proba", "probas", "probability", "probabilities"}
 _SCORE_WORDS = {"logit", "logits", "margin", "margins", "odds"}
@@ -31,17 +30,12 @@ def named(caller: Caller) -> Prediction | None:
     return "score" if parts & _SCORE_WORDS else "probability" if parts & _PROBABILITY_WORDS else None
 
 
-def _curve(caller: Caller, points: Sequence[float] | Numbers, label: int) -> Numbers:
-    return np.array([caller.value(point, label) for point in points])
-
-
 def _is_flat(values: Numbers) -> bool:
     return bool(np.isfinite(values).all()) and agree(values, values[0])
 
 
 def _ignores_prediction(caller: Caller, label: int) -> bool:
-    values = _curve(caller, [*_SCORES, *INSIDE], label)
-    return not np.isfinite(values).any() or _is_flat(values[np.isfinite(values)])
+    return ignores_input(caller.curve([*_SCORES, *INSIDE], label))
 
 
 def has_two_sides(caller: Caller, negatives: Sequence[int]) -> bool:
@@ -50,11 +44,11 @@ def has_two_sides(caller: Caller, negatives: Sequence[int]) -> bool:
         return False
     usable = [label for label in negatives if not _ignores_prediction(caller, label)]
     if caller.function.label is not None:
-        pos = _curve(caller, _SCORES, 1)
-        usable = [label for label in usable if not np.allclose(_curve(caller, _SCORES, label), pos)]
+        points = [*_SCORES, *INSIDE]
+        usable = [label for label in usable if not agree(caller.curve(points, label), caller.curve(points, 1))]
     if usable == [-1] and 0 in negatives:
         # In `sum(y*log(p))` a label of -1 only negates the term. In `1 - y*t` that is what is meant.
-        curves = [_curve(caller, INSIDE, label) for label in (-1, 0, 1)]
+        curves = [caller.curve(INSIDE, label) for label in (-1, 0, 1)]
         if agree(curves[0] + curves[2], 2 * curves[1]):
             return named(caller) != "probability" and _mirrors(caller, "score", -1)
     return bool(usable)
@@ -62,20 +56,23 @@ def has_two_sides(caller: Caller, negatives: Sequence[int]) -> bool:
 
 def _mirrors(caller: Caller, prediction: Prediction, negative: int, *, weighted: bool = False) -> bool:
     points = _SCORES if prediction == "score" else np.array(INSIDE)
-    pos, neg = _curve(caller, points, 1), _curve(caller, -points if prediction == "score" else 1 - points, negative)
+    pos, neg = caller.curve(points, 1), caller.curve(-points if prediction == "score" else 1 - points, negative)
     if not np.isfinite([pos, neg]).all() or _is_flat(pos) or _is_flat(neg):
         return False
     return agree(pos * np.abs(neg).sum() / np.abs(pos).sum() if weighted else pos, neg)
 
 
-def _is_confined(caller: Caller) -> bool:
-    """Whether, with labels 0 and 1, the code fails outside [0, 1] or clamps its input to that range."""
-    within = [_curve(caller, INSIDE, label) for label in (0, 1)]
+def _is_confined(caller: Caller) -> bool | None:
+    """Whether, with labels 0 and 1, the code fails outside [0, 1] or clamps its input to that range.
+
+    None if it fails only further out, as a steep sigmoid does when it rounds to 1.
+    """
+    within = [caller.curve(INSIDE, label) for label in (0, 1)]
     if not np.isfinite(within).all():
         return False
-    beyond = [_curve(caller, side, label) for side in (1 - _ABOVE, _ABOVE) for label in (0, 1)]
+    beyond = [caller.curve(side, label) for side in (1 - _ABOVE, _ABOVE) for label in (0, 1)]
     if not np.isfinite(beyond).all():
-        return True
+        return None if np.isfinite([beyond[0][0], beyond[1][0]]).all() else True
     # Each side may be clamped only where a logarithm needs it: log(max(p, eps)) and log(max(1 - p, eps)).
     return _is_flat(beyond[1]) and _is_flat(beyond[2]) and not any(map(_is_flat, within))
 
@@ -91,6 +88,8 @@ def binary_prediction(caller: Caller, labels: tuple[int, int] | None) -> Predict
     as_probability = labels != (-1, 1) and _mirrors(caller, "probability", 0, weighted=True)
     if by_name == "probability" and as_score and not as_probability:
         raise InputError(f"{name} is named like a probability, but the code treats it as a score: {_EITHER}")
+    if confined is None and by_name is None:
+        raise InputError(f"{name} may be a probability or a score: {_EITHER}")
     if confined and as_score and by_name is None and not as_probability:
         return "score"
     if by_name == "score" and confined and not as_score:
@@ -118,8 +117,8 @@ def _common_sign(values: Numbers) -> int:
 def negative_label(caller: Caller, prediction: Prediction) -> int:
     """0 or -1."""
     points = _SCORES if prediction == "score" else INSIDE
-    curves = {label: _curve(caller, points, label) for label in (0, -1)}
-    if np.allclose(curves[0], curves[-1], equal_nan=True):
+    curves = {label: caller.curve(points, label) for label in (0, -1)}
+    if agree(curves[0], curves[-1]):
         return 0
     usable = [label for label, curve in curves.items() if np.isfinite(curve).any()]
     if len(usable) == 1:
@@ -133,7 +132,7 @@ def negative_label(caller: Caller, prediction: Prediction) -> int:
     if _is_flat(curves[0]) != _is_flat(curves[-1]):
         return -1 if _is_flat(curves[0]) else 0
     # A label of -1 in `y*pos + (1 - y)*neg` subtracts pos, which a loss that keeps its sign cannot mean.
-    pos = _curve(caller, points, 1)
+    pos = caller.curve(points, 1)
     if any((sign * np.array([pos, curves[0]]) >= 0).all() and (sign * curves[-1] < 0).any() for sign in (1, -1)):
         return 0
     for direction in (_leaning, _trend):
@@ -156,7 +155,7 @@ def vector_prediction(caller: Caller, classes: int) -> Prediction:
         return np.array([caller.value(point + shift, label) for point in points for label in (0, classes - 1)])
 
     here, below = moved(0), moved(-2.5)
-    if agree(here, below) and agree(here, moved(1.5)):
+    if np.isfinite(here).all() and agree(here, below) and agree(here, moved(1.5)):
         if by_name == "probability":
             raise InputError(f"{name} is named like probabilities, but the code treats it as scores: {_EITHER}")
         return "score"

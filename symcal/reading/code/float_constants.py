@@ -37,6 +37,10 @@ def constant(number: Any) -> sp.Basic:
     raise TypeError(f"a value of type {type(number).__name__} is not a real number")
 
 
+def python_number(number: sp.Expr) -> int | float:
+    return int(number) if number.is_Integer else float(number)
+
+
 def simplest_near(value: float, tolerance: float, denominator: int) -> sp.Rational | None:
     """A fraction with at most that denominator, within a relative tolerance."""
     fraction = Fraction(value).limit_denominator(denominator)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symcal.errors import InputError
 from symcal.model.loss import Parameter
-from symcal.reading.code.calling import plain
+from symcal.reading.code.float_constants import python_number
 from symcal.reading.parameters import bind, parameter_value, sample
 
 _RESERVED = ("t", "q", "eta", "theta", "eps", "y", "K")
@@ -26,8 +26,12 @@ class Keywords:
     parameters: tuple[Parameter, ...]
     notes: tuple[str, ...]
 
+    @property
+    def ranges(self) -> dict[sp.Symbol, sp.Set]:
+        return {parameter.symbol: parameter.range for parameter in self.parameters}
+
     def sampled(self) -> dict[str, Any]:
-        return self.fixed | {name: plain(value) for name, (_, value) in self.free.items()}
+        return self.fixed | {name: python_number(value) for name, (_, value) in self.free.items()}
 
 
 def _value(name: str, given: Any) -> Any:
@@ -52,7 +56,7 @@ def _value(name: str, given: Any) -> Any:
         if isinstance(given, str) and given.strip().isidentifier():
             return given.strip()
         raise
-    return value if isinstance(value, sp.Set) else plain(value)
+    return value if isinstance(value, sp.Set) else python_number(value)
 
 
 def keywords(params: Mapping[Any, Any]) -> Keywords:

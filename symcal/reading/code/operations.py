@@ -12,10 +12,12 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from symcal.reading.code.branches import Untraceable, decide
+from symcal.reading.code.branches import Untraceable, bounded, decide
 from symcal.reading.code.float_constants import constant
 
 Formulas = NDArray[np.object_]
+# SymPy tries to decide each comparison, and again whenever the formula around it is rebuilt.
+_LARGEST_COMPARED = 300
 
 
 def number(value: sp.Basic) -> sp.Expr:
@@ -24,6 +26,10 @@ def number(value: sp.Basic) -> sp.Expr:
 
 def truth(value: sp.Basic) -> sp.Basic:
     return _compare(sp.Ne)(value, sp.S.Zero) if isinstance(value, sp.Expr) else value
+
+
+def _extreme(function: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
+    return lambda *values: function(*(bounded(value, _LARGEST_COMPARED) for value in values))
 
 
 def each(function: Callable[..., Any], *arrays: Any) -> Formulas:
@@ -35,7 +41,7 @@ def each(function: Callable[..., Any], *arrays: Any) -> Formulas:
         entries = tuple(array[position] for array in spread)
         key = (*entries, *map(type, entries))
         if key not in known:
-            known[key] = function(*entries)
+            known[key] = bounded(function(*entries))
         result[position] = known[key]
     return result
 
@@ -68,13 +74,17 @@ def _compare(relation: Callable[[sp.Expr, sp.Expr], sp.Basic]) -> Callable[[sp.E
             return result
         if left.has(sp.nan) or right.has(sp.nan):
             return sp.true if relation is sp.Ne else sp.false
-        return relation(left, right)
+        return relation(bounded(left, _LARGEST_COMPARED), bounded(right, _LARGEST_COMPARED))
 
     return compare
 
 
 def _log(x: sp.Expr) -> sp.Expr:
-    return -sp.oo if x == 0 else sp.log(x)
+    return -sp.oo if x == 0 else sp.nan if x.is_number and x.is_negative else sp.log(x)
+
+
+def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
+    return sp.nan if base.is_number and base.is_negative and exponent.is_integer is False else base**exponent
 
 
 def sigmoid(x: sp.Expr) -> sp.Expr:
@@ -111,20 +121,20 @@ _NUMERIC: dict[str, Callable[..., sp.Basic]] = {
     "subtract sub": operator.sub,
     "multiply mul": operator.mul,
     "divide true_divide div truediv": operator.truediv,
-    "power float_power pow": operator.pow,
+    "power float_power pow": _power,
     "negative neg": operator.neg,
     "positive pos conjugate nan_to_num": lambda x: x,
     "absolute fabs abs": sp.Abs,
     "sign sgn": sp.sign,
     "copysign": lambda x, y: choose(_compare(sp.Lt)(y, sp.S.Zero), -sp.Abs(x), sp.Abs(x)),
     "heaviside": lambda x, h: sp.Piecewise((0, x < 0), (1, x > 0), (h, True)),
-    "maximum fmax": sp.Max,
-    "minimum fmin": sp.Min,
-    "relu": lambda x: sp.Max(0, x),
+    "maximum fmax": _extreme(sp.Max),
+    "minimum fmin": _extreme(sp.Min),
+    "relu": lambda x: _extreme(sp.Max)(0, x),
     "reciprocal": lambda x: 1 / x,
     "square": lambda x: x**2,
-    "sqrt": sp.sqrt,
-    "rsqrt": lambda x: 1 / sp.sqrt(x),
+    "sqrt": lambda x: _power(x, sp.S.Half),
+    "rsqrt": lambda x: _power(x, -sp.S.Half),
     "cbrt": lambda x: sp.sign(x) * sp.cbrt(sp.Abs(x)),
     "hypot": lambda x, y: sp.sqrt(x**2 + y**2),
     "exp": sp.exp,
@@ -217,8 +227,8 @@ REDUCTIONS: dict[str, Callable[..., sp.Basic]] = {
     "sum": _on(number, sp.Add),
     "mean": _on(number, lambda *values: sp.Add(*values) / len(values)),
     "prod": _on(number, sp.Mul),
-    "max": _on(number, sp.Max),
-    "min": _on(number, sp.Min),
+    "max": _on(number, _extreme(sp.Max)),
+    "min": _on(number, _extreme(sp.Min)),
     "argmax": _on(number, _first_extreme("ge")),
     "argmin": _on(number, _first_extreme("le")),
     "logsumexp": _on(number, lambda *values: sp.log(sp.Add(*map(sp.exp, values)))),
@@ -233,7 +243,7 @@ def reduce(name: str, values: Formulas, axis: Any = None, keepdims: bool = False
     moved = np.moveaxis(values, axes, range(-len(axes), 0))
     result = np.empty(moved.shape[: values.ndim - len(axes)], dtype=object)
     for position in np.ndindex(result.shape):
-        result[position] = REDUCTIONS[name](*moved[(*position, ...)].flat)
+        result[position] = bounded(REDUCTIONS[name](*moved[(*position, ...)].flat))
     return np.expand_dims(result, tuple(axes)) if keepdims else result
 
 

@@ -1,69 +1,72 @@
 """The partial losses of binary code, and what gradient descent on it minimizes."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 
 import sympy as sp
 
 from symcal.errors import InputError
 from symcal.reading.code import probes
-from symcal.reading.code.calling import Caller, Failed
+from symcal.reading.code.batches import Reduction
+from symcal.reading.code.calling import Caller
 from symcal.reading.code.tidy_branches import tidy
+from symcal.reading.code.verification import Reading, verify
+from symcal.symbolic.symbols import q
 
 
 class Partials:
+    """Traced, tidied and verified when made."""
+
     def __init__(
-        self, caller: Caller, x: sp.Symbol, low: sp.Expr, high: sp.Expr, ranges: Mapping[sp.Symbol, sp.Set]
+        self,
+        caller: Caller,
+        reduction: Reduction,
+        x: sp.Symbol,
+        low: sp.Expr,
+        high: sp.Expr,
+        ranges: Mapping[sp.Symbol, sp.Set],
     ) -> None:
-        self.caller, self.x, self.low, self.high = caller, x, low, high
-        self.tidy = partial(tidy, x=x, low=low, high=high, ranges=ranges, limits_at_ends=x.name == "q")
-        self.samples = dict(caller.free.values())
+        self.x, self.low, self.high = x, low, high
+        self.tidy = partial(tidy, x=x, low=low, high=high, ranges=ranges, limits_at_ends=x == q)
         self.sample = probes.inside(low, high)[2]
-        self._evaluator = cache(lambda formula: probes.evaluator(formula.xreplace(self.samples), [x]))
-
-    def value(self, label: int, factor: sp.Expr) -> sp.Expr:
-        """The formula for one label, checked against the code."""
-        raw = factor * self.caller.formula(self.x, self.sample, label)
-        formula = self.tidy(raw)
+        raw = {label: factor * caller.formula(x, self.sample, label) for label, factor in reduction.factors.items()}
+        self.formulas = {label: self.tidy(formula) for label, formula in raw.items()}
+        self.reading = Reading(caller, reduction, [x], self.formulas, raw, ranges)
         # At an end of [0, 1] a formula may have only a limit, where the code has a guard.
-        points = probes.scalars(self.low, self.high, breakpoints=True)
-        points = [x for x in points if self.x.name != "q" or 0 < x < 1]
-        difference = probes.first_difference(
-            self._evaluator(formula),
-            self._evaluator(raw),
-            lambda x: float(factor) * self.caller.value(x, label),
-            points,
-        )
-        if difference is not None:
-            raise probes.mismatch("formula", label if self.caller.function.label else None, *difference)
-        return formula
+        special = [v for v in probes.breakpoints(low, high, list(self.formulas.values())) if x != q or 0 < v < 1]
+        verify(self.reading, probes.scalars(low, high), special, probes.far(low, high, huge=True))
 
-    def trained_slope(self, formula: sp.Expr, label: int, factor: sp.Expr) -> sp.Expr | None:
-        """The gradient that PyTorch computes, if it is not the derivative of the formula."""
-        caller, copies = self.caller, self.caller.layout.copies
-        if caller.layout.library != "torch":
+    def trained_slope(self, label: int) -> sp.Expr | None:
+        """The gradient that the library computes, if it is not the derivative of the formula."""
+        caller, factor = self.reading.caller, self.reading.reduction.factors[label]
+        if caller.form.library == "numpy":
             return None
 
-        def actual(x: float) -> float:
-            try:
-                return float(factor) * float(caller.values([x] * copies, [label] * copies, gradient=True).sum())
-            except Failed:
-                return float("nan")
-
-        derivative = partial(probes.slope, self._evaluator(formula))
+        formula, members = self.formulas[label], list(self.reading.members())
         scale = 1 / self.x if caller.logarithms else 1  # The gradient is by log(q).
-        per_unit = self._evaluator(sp.sympify(scale))
         points = probes.scalars(self.low, self.high)
-        mild = [x for x in points if 0.02 < abs(x) < 4 and abs(x - 1) > 0.01]
-        if not caller.seen.cuts_gradient and all(probes.alike(actual(x) * per_unit(x), derivative(x)) for x in mild):
+        mild = [x for x in points if 0.02 < abs(x) < 4 and abs(x - 1) > 0.01] or points
+
+        def actual(member: Reading, places: list[float]) -> list[float]:
+            return (member.gradients(places, label).ravel() / (places if caller.logarithms else 1)).tolist()  # type: ignore[no-any-return]
+
+        if not caller.seen.cuts_gradient and all(
+            probes.alike(found, probes.slope(member.evaluator(formula), x))
+            for member in members
+            for x, found in zip(mild, actual(member, mild), strict=True)
+        ):
             return None
         raw = factor * scale * caller.formula(self.x, self.sample, label, gradient=0)
-        traced = self._evaluator(raw)
-        difference = probes.first_difference(traced, traced, lambda x: actual(x) * float(per_unit(x)), points)
+        traced = self.reading.evaluator(raw)
+        difference = probes.first_difference(traced, traced, lambda x: actual(self.reading, [x])[0], points)
         if difference is not None:
             raise probes.mismatch("gradient", label, *difference)
-        far = probes.scalars(self.low, self.high, far=True)
-        if all(not abs(traced(x, 240) - derivative(x)) > 1e-9 * abs(derivative(x)) + 1e-100 for x in far):
+        pairs = (
+            (member.evaluator(raw)(x, 240), probes.slope(member.evaluator(formula), x))
+            for member in members
+            for x in points + probes.far(self.low, self.high)
+        )
+        if not any(abs(found - derivative) > 1e-9 * abs(derivative) + 1e-100 for found, derivative in pairs):
             return None
         if (slope := self.tidy(raw)) == 0:
             raise InputError(

@@ -11,6 +11,7 @@ _HIGHEST_DEGREE = 12
 _LARGEST_SIZE = 150
 
 
+@lru_cache(maxsize=8192)
 def size(expression: sp.Basic) -> int:
     """How much there is to read. A minus sign is free, so that 1 - t is not turned into -(t - 1)."""
     if expression.is_Mul and expression.args[0] == -1:

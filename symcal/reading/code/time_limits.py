@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
@@ -12,16 +13,21 @@ from symcal.runtime.deadline import check_time, time_limit
 # A short limit is meant for the findings, and the first reading also has to import its tracer.
 _LEAST_SECONDS = 3.0
 LIBRARIES = frozenset(("numpy", "scipy", "torch", "sympy", "mpmath", "symcal"))
+_is_limited = ContextVar("is_limited", default=False)
 
 
 @contextmanager
 def time_to_read(seconds: float | None, *sources: object) -> Iterator[None]:
     """Limits the reading of `sources`, if one of them is code."""
+    limit = max(seconds, _LEAST_SECONDS) if seconds and any(map(callable, sources)) else None
+    token = _is_limited.set(limit is not None)
     try:
-        with time_limit(seconds and max(seconds, _LEAST_SECONDS) if any(map(callable, sources)) else None):
+        with time_limit(limit):
             yield
     except OutOfTime as stop:
         raise InputError(f"the loss could not be read: {stop}; a longer timeout (--timeout) may be enough") from None
+    finally:
+        _is_limited.reset(token)
 
 
 @contextmanager
@@ -36,7 +42,7 @@ def interruptible() -> Iterator[None]:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         return None if package in LIBRARIES or package in sys.stdlib_module_names else on_line
 
-    if sys.gettrace() is not None:  # A debugger has the hook.
+    if not _is_limited.get() or sys.gettrace() is not None:  # A debugger may have the hook.
         yield
         return
     sys.settrace(on_call)

@@ -11,17 +11,20 @@ from symcal.model.loss import Loss, Prediction
 from symcal.model.vector_loss import VectorLoss
 from symcal.reading.code import conventions, probes
 from symcal.reading.code.arguments import bind, name_of
-from symcal.reading.code.batches import Coupled, Weights, separate
+from symcal.reading.code.backend import Observed
+from symcal.reading.code.batches import Coupled, Reduction, coupling, separate
 from symcal.reading.code.branches import describe
-from symcal.reading.code.call_forms import coupling, find_form
-from symcal.reading.code.calling import Caller, CallForm, Failed, Traces
+from symcal.reading.code.call_forms import CallForm, N
+from symcal.reading.code.calling import Caller, Failed
+from symcal.reading.code.form_choice import find_form
 from symcal.reading.code.keywords import Keywords, keywords
 from symcal.reading.code.partials import Partials
 from symcal.reading.code.quiet import quiet
-from symcal.reading.code.vectors import Vector
+from symcal.reading.code.vectors import VectorFormula
 from symcal.reading.meaning.evaluation import mirrored
 from symcal.reading.meaning.gradients import integrated
 from symcal.symbolic.symbols import q, t
+from symcal.wording.reason import say
 
 _Range = tuple[sp.Expr, sp.Expr]
 _TRAINED = (
@@ -51,40 +54,40 @@ def read_code(
     base = replace(base, logarithms=prediction != "score" and conventions.names_logarithms(function.prediction))
     points = probes.inside(*(scores or (sp.S.Zero, sp.S.One)))
     caller = find_form(base, points, labels, classes)
-    caller = replace(caller, seen=Traces())  # Forget the forms that did not work.
-    example = probes.vectors(caller.layout.classes, "probability", 1)[0] if caller.layout.classes else points[2]
-    caller.value(example, 1)
+    caller = replace(caller, seen=Observed())  # Forget the forms that did not work.
+    caller.failure(probes.vectors(caller.form.classes, "probability", 1)[0] if caller.form.classes else points[2], 1)
     if caller.seen.takes_logarithms and prediction != "score" and conventions.named(caller) is None:
         caller = replace(caller, logarithms=True)
-    if caller.layout.classes is None:
+    if not caller.form.classes:
         loss: Loss | VectorLoss = _binary(
             caller, given, "score" if scores and not prediction else prediction, labels, scores
         )
     else:
-        loss = _multiclass(caller, given, prediction, caller.layout.classes)
+        loss = _multiclass(caller, given, prediction)
 
     formulas = [loss.pos, loss.neg] if isinstance(loss, Loss) else [loss.formula]
     for name, (symbol, _) in given.free.items():
         if not any(formula.has(symbol) for formula in formulas):
             raise InputError(f"the loss does not depend on {name}, so give it a number, not a range")
-    name = name_of(source)
+    name = function.title
     notes = (*loss.notes, *_general_notes(caller), *given.notes)
     return replace(loss, name=None if name == "the function" else name, notes=notes)
 
 
-def _weights(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Weights:
+def _reduction(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Reduction:
     try:
         return separate(caller, points, labels)
     except Coupled:
         raise coupling(caller) from None
     except Failed as failure:
-        raise InputError(f"{name_of(caller.function.source)} fails on a valid input: {failure}") from None
+        raise InputError(f"{caller.function.title} fails on a valid input: {failure}") from None
 
 
-def _weight_notes(weights: Weights) -> list[str]:
-    if not weights.normalized:
-        return []
-    return ["The code divides its sum by a number that depends only on the batch's labels; that factor is left out."]
+def _reduction_notes(reduction: Reduction) -> Iterator[str]:
+    if reduction.kind == "normalized":
+        yield "The code divides its sum by a number that depends only on the batch's labels; that factor is left out."
+    if reduction.terms > 1:
+        yield "The code returns one term for each class, and the loss is taken to be their mean."
 
 
 def _binary(
@@ -98,60 +101,64 @@ def _binary(
     prediction = prediction or conventions.binary_prediction(caller, labels)
     x = q if prediction == "probability" else t
     low, high = (sp.S.Zero, sp.S.One) if x is q else scores or (-sp.oo, sp.oo)
-    reading = f"Traced with {function.prediction} as {_as_what(caller, f'the {prediction} {x}')}"
+    meaning = _as_what(caller, say("the {kind} ${x}$", kind=prediction, x=x))
+    reading = say("Traced with {name} as {meaning}", name=function.prediction, meaning=meaning)
     if function.label is None:
         coding: tuple[int, ...] = (1,)
-        notes = [f"{reading}."]
+        notes: list[str] = [say("{reading}.", reading=reading)]
     else:
         coding = (1, labels[0] if labels else conventions.negative_label(caller, prediction))
-        notes = [f"{reading}, and {function.label} as the label, {coding[1]} or 1."]
-    weights = _weights(
-        caller, [v for v in probes.scalars(low, high) if 0.02 < abs(v) < 5 and abs(v - 1) > 0.02], coding
-    )
-    partials = Partials(caller, x, low, high, {parameter.symbol: parameter.range for parameter in given.parameters})
-    formulas = [partials.value(label, weights.factors[label]) for label in coding]
+        wording = "{reading}, and {label} as the label, ${negative}$ or $1$."
+        notes = [say(wording, reading=reading, label=function.label, negative=coding[1])]
+    if caller.form.shape == (N, 1):
+        notes.append(say("The predictions were given as a column, of shape $(n, 1)$."))
+    mild = [v for v in probes.scalars(low, high) if 0.02 < abs(v) < 5 and abs(v - 1) > 0.02]
+    reduction = _reduction(caller, mild or probes.inside(low, high), coding)
+    partials = Partials(caller, reduction, x, low, high, given.ranges)
+    formulas = list(partials.formulas.values())
     if not any(formula.has(x) for formula in formulas):
-        raise InputError(f"the value of {name_of(function.source)} does not depend on {function.prediction}")
+        raise InputError(f"the value of {function.title} does not depend on {function.prediction}")
     if len(coding) == 2 and formulas[0] == formulas[1]:
         raise InputError(
-            f"{name_of(function.source)} gives the same loss for {function.label} = {coding[1]} and for 1; "
+            f"{function.title} gives the same loss for {function.label} = {coding[1]} and for 1; "
             "a binary label must be coded as 0/1 or as -1/1"
         )
-    slopes = [
-        partials.trained_slope(f, label, weights.factors[label]) for f, label in zip(formulas, coding, strict=True)
-    ]
+    slopes = [partials.trained_slope(label) for label in coding]
     if any(slope is not None for slope in slopes):
         notes.append(_TRAINED)
-    loss = Loss(prediction, x, x, low, high, given.parameters, notes=(*notes, *_weight_notes(weights)))
+    loss = Loss(prediction, x, x, low, high, given.parameters, notes=(*notes, *_reduction_notes(reduction)))
     pos, *rest = (f if slope is None else integrated(slope, loss) for f, slope in zip(formulas, slopes, strict=True))
     return replace(loss, pos=pos, neg=rest[0] if rest else mirrored(pos, prediction))
 
 
-def _multiclass(caller: Caller, given: Keywords, prediction: Prediction | None, classes: int) -> VectorLoss:
-    prediction = prediction or conventions.vector_prediction(caller, classes)
-    weights = _weights(caller, probes.vectors(classes, prediction, 6), range(classes))
-    vector = Vector(caller, prediction, weights.factors, {p.symbol: p.range for p in given.parameters})
-    formula = vector.value()
+def _multiclass(caller: Caller, given: Keywords, prediction: Prediction | None) -> VectorLoss:
+    form = caller.form
+    prediction = prediction or conventions.vector_prediction(caller, form.classes)
+    reduction = _reduction(caller, probes.vectors(form.classes, prediction, 6), range(form.classes))
+    vector = VectorFormula(caller, reduction, prediction, given.ranges)
     entries = _as_what(caller, "the scores" if prediction == "score" else "the probabilities")
-    coding = "a one-hot label" if caller.layout.one_hot else "the index of the class"
+    coding = "a one-hot label" if form.one_hot else "the index of the class"
     notes = [
-        f"Traced with {caller.function.prediction} as {entries} of {classes} classes, and {caller.function.label} as "
-        f"{coding}. Class 1 here is class {caller.layout.first_class} in the code."
+        f"Traced with {caller.function.prediction} as {entries} of {form.classes} classes, and {caller.function.label} "
+        f"as {coding}. Class 1 here is class {form.first_class} in the code."
     ]
     if vector.has_guards:
         notes.append("The code's checks of its input are taken to pass, as they did on every vector tried.")
-    if (trained := vector.trained(formula)) is not None:
-        formula = trained
+    if (trained := vector.trained()) is not None:
         notes.append(_TRAINED)
-    return VectorLoss(prediction, formula, classes, False, given.parameters, notes=(*notes, *_weight_notes(weights)))
+    formula = vector.formula if trained is None else trained
+    notes += _reduction_notes(reduction)
+    return VectorLoss(prediction, formula, form.classes, False, given.parameters, notes=tuple(notes))
 
 
 def _as_what(caller: Caller, meaning: str) -> str:
-    return f"the logarithm of {meaning}" if caller.logarithms else meaning
+    return say("the logarithm of {meaning}", meaning=meaning) if caller.logarithms else meaning
 
 
 def _general_notes(caller: Caller) -> Iterator[str]:
     if "binary_cross_entropy" in caller.seen.primitives:
-        yield "PyTorch caps each logarithm in binary_cross_entropy at -100; that guard against overflow is left out."
+        yield say(
+            "PyTorch caps each logarithm in binary_cross_entropy at $-100$; that guard against overflow is left out."
+        )
     for name in sorted(caller.function.attributes):
         yield f"The attribute {name} was set on a copy of the object; anything derived from it earlier is unchanged."

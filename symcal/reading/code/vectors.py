@@ -1,8 +1,6 @@
 """The formula of multiclass code, and what gradient descent on it minimizes."""
 
 from collections.abc import Mapping
-from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -11,28 +9,32 @@ from symcal.errors import InputError
 from symcal.model.loss import Prediction
 from symcal.model.vector_loss import Entry, SumOver, index, y
 from symcal.reading.code import probes
-from symcal.reading.code.calling import Caller, Failed
+from symcal.reading.code.batches import Reduction
+from symcal.reading.code.calling import Caller
 from symcal.reading.code.class_sums import by_class, in_terms_of_label, tidy_vector, written_out
 from symcal.reading.code.rewrites import shorten, upward
 from symcal.reading.code.tidy_branches import tidy
+from symcal.reading.code.verification import Reading, verify
 from symcal.symbolic.symbols import HALF
 
 
-class Vector:
+class VectorFormula:
+    """Traced, tidied and verified when made."""
+
     def __init__(
-        self,
-        caller: Caller,
-        prediction: Prediction,
-        factors: Mapping[int, sp.Expr],
-        ranges: Mapping[sp.Symbol, sp.Set],
+        self, caller: Caller, reduction: Reduction, prediction: Prediction, ranges: Mapping[sp.Symbol, sp.Set]
     ) -> None:
-        self.caller, self.prediction, self.factors, self.ranges = caller, prediction, factors, ranges
+        self.caller, self.prediction, self.factors, self.ranges = caller, prediction, reduction.factors, ranges
         facts = {"real": True} if prediction == "score" else {"nonnegative": True}
-        self.symbols = [sp.Dummy(f"v{k}", **facts) for k in factors]
-        self.points = probes.vectors(len(factors), prediction, 12)
-        self.samples = dict(caller.free.values())
+        self.symbols = [sp.Symbol(f"_entry_{k:02}", **facts) for k in self.factors]
+        self.points = probes.vectors(len(self.symbols), prediction, 12 if len(self.symbols) < 6 else 6)
+        self.far = probes.far_vectors(len(self.symbols), prediction)
         self.has_guards = False
-        self._evaluator = cache(lambda formula: probes.evaluator(formula.xreplace(self.samples), self.symbols))
+        raw = {label: self._traced(label) for label in self.factors}
+        self.formula = in_terms_of_label([tidy_vector(each, self.symbols) for each in raw.values()], self.symbols)
+        formulas = {label: written_out(self.formula, self.symbols, label) for label in raw}
+        self.reading = Reading(caller, reduction, self.symbols, formulas, raw, ranges)
+        verify(self.reading, self.points, [], self.far)
 
     def _traced(self, label: int, gradient: int | None = None) -> sp.Expr:
         raw = self.factors[label] * self.caller.formula(self.symbols, self.points[0], label, gradient=gradient)
@@ -46,53 +48,34 @@ class Vector:
         kept = [case for case in node.args if case[0] is not sp.nan]
         return sp.Piecewise(*kept[:-1], (kept[-1][0], True)) if kept else sp.nan
 
-    def value(self) -> sp.Expr:
-        """The formula, checked against the code."""
-        raws = [self._traced(label) for label in self.factors]
-        formula = in_terms_of_label([tidy_vector(raw, self.symbols) for raw in raws], self.symbols)
-        for label, raw in enumerate(raws):
-            actual = partial(self._actual, label)
-            if self.has_guards and not np.isfinite(list(map(actual, self.points))).all():
-                raise InputError(f"the code rejects some {self.prediction} vectors, so it has no value on them")
-            found = self._evaluator(written_out(formula, self.symbols, label))
-            difference = probes.first_difference(found, self._evaluator(raw), actual, self.points)
-            if difference is not None:
-                raise probes.mismatch("formula", label, *difference)
-        return formula
-
-    def _actual(self, label: int, point: Any) -> float:
-        return float(self.factors[label]) * self.caller.value(point, label)
-
-    def _gradient(self, point: Any, label: int) -> Any:
-        copies = self.caller.layout.copies
-        gradient = self.caller.values([point] * copies, [label] * copies, gradient=True).reshape(copies, -1).sum(0)
-        return float(self.factors[label]) * gradient / (point if self.caller.logarithms else 1)
-
-    def trained(self, formula: sp.Expr) -> sp.Expr | None:
-        """What PyTorch's gradient is the gradient of, if not of the formula."""
-        if self.caller.layout.library != "torch":
+    def trained(self) -> sp.Expr | None:
+        """What the library's gradient is the gradient of, if not of the formula."""
+        if self.caller.form.library == "numpy":
             return None
         classes = range(len(self.symbols))
-        cases = [(point, label) for label in classes for point in self.points[: 9 if len(classes) < 6 else 3]]
-        try:
-            gradients = [self._gradient(point, label) for point, label in cases]
-        except Failed:
-            return None
-        values = [self._evaluator(written_out(formula, self.symbols, label)) for label in classes]
-        directions = probes.vectors(len(classes), "score", 2)
+        # A cut gradient may differ only for confident predictions, as one that is clipped does.
+        points = self.points[: 9 if len(classes) < 6 else 3] + self.far[: 2 * self.caller.seen.cuts_gradient]
+        by_input = np.array(points) if self.caller.logarithms else 1
+        cases = [
+            (member, label, point, gradient)
+            for member in self.reading.members()
+            for label in classes
+            for point, gradient in zip(points, member.gradients(points, label) / by_input, strict=True)
+        ]
+        directions = probes.vectors(len(classes), "score", 2 if len(classes) < 6 else 1)
         if all(
-            probes.alike(gradient @ direction, probes.slope(values[label], point, direction))
-            for (point, label), gradient in zip(cases, gradients, strict=True)
+            probes.alike(gradient @ direction, probes.slope(member.evaluator(member.formulas[label]), point, direction))
+            for member, label, point, gradient in cases
             for direction in directions
         ):
             return None
         u = sp.Symbol("u", real=True)
         slopes = [self._slope_by_own_probability(label, u) for label in classes]
-        for (point, label), gradient in zip(cases, gradients, strict=True):
+        for member, label, point, gradient in cases:
             own = np.arange(len(classes)) == label
             p = point if self.prediction == "probability" else np.exp(point) / np.exp(point).sum()
             direction = own if self.prediction == "probability" else p[label] * (own - p)
-            slope = float(probes.evaluator(slopes[label].xreplace(self.samples), [u])(p[label]))
+            slope = float(probes.evaluator(member.at_parameters(slopes[label]), (u,))(p[label]))
             if slopes[label] == 0 or not all(map(probes.alike, gradient, slope * direction)):
                 raise InputError(
                     "detach or no_grad makes the gradient of this code differ from that of its value, and no loss of "

@@ -60,17 +60,21 @@ def test_a_cut_gradient_gives_what_training_minimizes(source, slope):
     assert any("what training minimizes" in note for note in loss.notes)
 
 
-@pytest.mark.parametrize(("source", "arguments", "formula"), cases("MULTICLASS"))
-def test_multiclass(source, arguments, formula):
-    loss = read(source, **arguments)
+def assert_same_vector_loss(loss, formula):
     expected = read(formula, classes=loss.classes)
-    assert loss.classes == arguments.get("classes", 2 if "s[2]" in formula else 3)
     assert loss.prediction == expected.prediction
     points = [[sp.Rational((step * k) % 11 + 1, 7) for k in range(1, loss.classes + 1)] for step in (3, 5, 8)]
     for point, label in product(points, range(loss.classes)):
         point = [x / sum(point) for x in point] if loss.prediction == "probability" else [2 * x - 1 for x in point]
         difference = written_out(loss.formula, point, label) - written_out(expected.formula, point, label)
         assert abs(difference.evalf(30)) < 1e-25
+
+
+@pytest.mark.parametrize(("source", "arguments", "formula"), cases("MULTICLASS"))
+def test_multiclass(source, arguments, formula):
+    loss = read(source, **arguments)
+    assert loss.classes == arguments.get("classes", 2 if "s[2]" in formula else 3)
+    assert_same_vector_loss(loss, formula)
     if "<=" not in formula:
         assert loss.formula.has(Entry(y))
         assert not loss.formula.has(Entry(1))

@@ -43,9 +43,9 @@ def _widened(tensor: Any) -> Any:
 
 
 def _all_widened(value: Any) -> Any:
-    if isinstance(value, list | tuple):
-        return type(value)([_all_widened(part) for part in value])
-    return _widened(value) if isinstance(value, torch.Tensor) else value
+    if isinstance(value, torch.Tensor):
+        return _widened(value)
+    return type(value)(list(map(_all_widened, value))) if isinstance(value, (list, tuple)) else value
 
 
 class DoublePrecision(TorchDispatchMode):  # type: ignore[misc]

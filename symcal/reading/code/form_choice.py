@@ -1,0 +1,103 @@
+"""Choose the one form that a function is written for: two classes or many, and how many. Doubt is a refusal."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symcal.errors import InputError
+from symcal.reading.code import axes, labels
+from symcal.reading.code.batches import coupling
+from symcal.reading.code.call_forms import vector_forms
+from symcal.reading.code.calling import Caller
+from symcal.reading.code.form_search import USUAL_CLASSES, FormSearch, libraries_of, lost_label
+from symcal.reading.code.probes import vectors
+
+_MOST_CLASSES = 30
+
+
+def find_form(base: Caller, points: Sequence[float], coding: tuple[int, int] | None, classes: int | None) -> Caller:
+    """`coding` and `classes` are the user's, and settle code that serves for both two classes and many."""
+    title, has_label = base.function.title, base.function.label is not None
+    search = FormSearch(base, points, libraries_of(base.function.source))
+    search.try_binary([(1,)] if not has_label else [coding] if coding else [(0, 1), (-1, 1)])
+    if search.binary is not None and has_label and search.is_first_of_many():
+        search.binary, search.two_sided, search.couples_pixels = None, False, False
+    is_binary = search.binary is not None and search.two_sided
+    coupled = search.couples_pixels or (search.mixing is not None and search.binary is None)
+    is_settled = not has_label or (is_binary and coding is not None and not coupled)
+    if not is_settled and (vector := _of_many_classes(search, classes)) is not None:
+        is_rival = is_binary and (coding is not None or classes is None)
+        if coupled and vector.form.one_hot and (coding is not None or is_rival):
+            raise InputError(
+                f"{title} either couples the examples of a batch, as Dice does within an image, and is not "
+                "a per-example loss; or its last axis holds classes: then pass classes= (--classes), and no labels"
+            )
+        if is_rival and coupled:
+            raise coupling(base)
+        if is_rival:
+            raise InputError(
+                f"{title} runs both as a binary loss and as a different loss of a vector of classes: "
+                "pass labels= (--labels) for the first, or classes= (--classes) for the second"
+            )
+        if coding is not None and not vector.form.one_hot and (vector.form.classes, coding[0]) != (2, 0):
+            raise InputError(f"{title} takes the index of a class, not a binary label: leave out labels= (--labels)")
+        return vector
+    if search.doubt is not None or coupled:
+        raise search.doubt or coupling(base, search.evidence)
+    if search.binary is not None:
+        if doubt := lost_label(search.binary, points, search.coding):
+            raise doubt
+        return search.binary
+    if search.width is not None:
+        raise InputError(f"{title} is written for {search.width} columns, and is no loss of that many classes")
+    # The failure of the form that got furthest, for the others only show that their form was wrong.
+    telling = max(search.failures, key=lambda failure: (failure.line, "numpy.ndarray" not in str(failure)))
+    raise InputError(f"{title} cannot be called as a loss: {telling}")
+
+
+def _of_many_classes(search: FormSearch, asked: int | None) -> Caller | None:
+    """The form of many classes, with the number of them that the code is written for."""
+    function = search.base.function
+    name, stated = function.stated_classes(search.base.options) or ("", None)
+    for classes in dict.fromkeys(filter(None, (stated, search.width, asked or USUAL_CLASSES))):
+        found = search.vector(min(classes, _MOST_CLASSES), asked is not None)
+        if search.running or search.doubt:
+            break
+    if (
+        found is None
+        and (search.couples_pixels or not search.two_sided)
+        and (other := _of_another_number(search)) is not None
+    ):
+        found, classes = other, other.form.classes
+    running = search.running if found or search.doubt else None
+    if running and asked is None and classes != stated and (most := axes.most_classes(running) or 0) > classes:
+        _check_traceable(function.title, most)
+        found, classes = search.vector(most), most
+    if found is None:
+        return None
+    title = f"{function.title}, with {name} = {stated}," if classes == stated else function.title
+    _check_traceable(title, classes)
+    if asked not in (None, classes):
+        raise InputError(f"{title} takes {classes} classes, not {asked}: pass classes={classes} (--classes)")
+    return found
+
+
+def _of_another_number(search: FormSearch) -> Caller | None:
+    """Class weights, or a use of two logits, fix the number of classes."""
+    if search.running or search.doubt:
+        # Code that computes with a label 0 or 1 runs on a third class too, to no purpose.
+        pair = replace(search).vector(2) if search.doubt else None
+        return pair if pair and labels.direction(pair) and labels.is_quantity(pair, 0) else None
+    for classes in range(2, _MOST_CLASSES + 1):
+        if (found := search.vector(classes)) is not None or search.running or search.doubt:
+            return found
+    for classes in axes.lengths_named(search.failures) if search.binary is None else ():
+        forms = [form for form in vector_forms(search.libraries, classes) if len(form.shape) < 4]
+        point = vectors(classes, "probability", 1)[0]
+        if classes > _MOST_CLASSES and not all(replace(search.base, form=form).failure(point, 1) for form in forms):
+            _check_traceable(search.base.function.title, classes)
+    return None
+
+
+def _check_traceable(title: str, classes: int) -> None:
+    if classes > _MOST_CLASSES:
+        raise InputError(f"{title} would need {classes} classes, and code is traced for at most {_MOST_CLASSES}")

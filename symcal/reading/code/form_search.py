@@ -1,0 +1,184 @@
+"""Try the forms in which a function may take its input. Running in one is not enough: it may do so by accident."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from symcal.errors import InputError
+from symcal.reading.code import axes, labels
+from symcal.reading.code.arguments import is_module
+from symcal.reading.code.batches import Coupled, coupling, separate
+from symcal.reading.code.call_forms import Library, N, binary_forms, vector_forms
+from symcal.reading.code.calling import Caller, Failed
+from symcal.reading.code.conventions import has_two_sides
+from symcal.reading.code.probes import agree, vectors
+
+USUAL_CLASSES = 3
+
+
+def libraries_of(source: object) -> list[Library]:
+    if "torch" not in sys.modules:
+        return ["numpy"]
+    while hasattr(source, "func"):
+        source = source.func
+    if is_module(getattr(source, "__self__", source)) or str(getattr(source, "__module__", "")).startswith("torch"):
+        return ["torch"]
+    return ["numpy", "torch"]
+
+
+@dataclass
+class FormSearch:
+    """`binary` is the first form that serves for two classes, and `mixing` a binary one that couples its examples.
+
+    `width` is the number of columns of code that is binary only through broadcasting. `running` is a form of many
+    classes in which the code runs, and `doubt` is why it is not to be read.
+    """
+
+    base: Caller
+    points: Sequence[float]
+    libraries: list[Library]
+    failures: list[Failed] = field(default_factory=list)
+    binary: Caller | None = None
+    coding: tuple[int, ...] = ()
+    two_sided: bool = False
+    couples_pixels: bool = False
+    mixing: Caller | None = None
+    evidence: str = ""
+    width: int | None = None
+    running: Caller | None = None
+    doubt: InputError | None = None
+
+    def _runs(self, caller: Caller, points: Sequence[Any], classes: Sequence[int]) -> bool:
+        """Most forms fail at once, so one small batch is tried first."""
+        size = caller.form.batch_size(5) if caller.form.batched else 1
+        try:
+            caller.values([points[k % len(points)] for k in range(size)], [classes[k % 2 - 1] for k in range(size)])
+        except Failed as failure:
+            self.failures.append(failure)
+            return False
+        return True
+
+    def try_binary(self, codings: Sequence[tuple[int, ...]]) -> None:
+        for form, coding in product(binary_forms(self.libraries), codings):
+            if self.mixing is not None and (not form.batched or form.library != self.mixing.form.library):
+                return
+            caller = replace(self.base, form=form)
+            if form.batched and not self._runs(caller, self.points, coding):
+                continue
+            if coding == (0, 1) and labels.takes_truth_values(caller, self.points):
+                caller = caller.in_form(label_type=bool)
+            try:
+                separate(caller, self.points, coding)
+            except Failed as failure:
+                self.failures.append(failure)
+                continue
+            except Coupled as error:
+                self.mixing, self.evidence = self.mixing or caller, str(error)
+                continue
+            self.width = axes.stretched_width(caller, self.points, coding)
+            if self.width is None:
+                self.binary, self.coding = caller, coding
+                self.two_sided = has_two_sides(caller, [own[0] for own in codings])
+                self.couples_pixels = axes.couples_pixels(caller, self.points[::3], coding)
+            return
+
+    def _candidate(self, caller: Caller, points: Sequence[Any]) -> Caller | None:
+        """The code in this form, with its classes counted as it counts them, if it means the form."""
+        form, title = caller.form, caller.function.title
+        if not self._runs(caller, points, (1, form.classes - 1)):
+            return None
+        if (failure := axes.only_broadcasts(caller)) is not None:
+            self.failures.append(failure)
+            return None
+        if not form.one_hot and labels.counts_from_one(caller):
+            caller = caller.in_form(first_class=1)
+        if not labels.tells_classes_apart(caller):
+            self.failures.append(Failed(f"it does not tell {form.classes} classes apart", 0))
+            return None
+        if form.one_hot or (coding := labels.coding(caller)) == "index":
+            return caller
+        if coding is None:
+            self.doubt = InputError(
+                f"{title} runs both on the index of a class and on a one-hot label, and the two give different "
+                f"losses; wrap it in a function that makes {caller.function.label} from an index, as np.eye(K)[y] does"
+            )
+        return None
+
+    def vector(self, classes: int, asked: bool = False) -> Caller | None:
+        if self.base.function.label is None:
+            return None
+        points, binary = vectors(classes, "probability", 4), self.binary if self.two_sided else None
+        coupled: Caller | None = None
+        self.running = self.doubt = None
+        for form in vector_forms([binary.form.library] if binary else self.libraries, classes):
+            if form.one_hot and self.mixing and _ignores_axes(replace(self.base, form=form), self.mixing):
+                self.running = replace(self.base, form=form)
+                break
+            caller = self._candidate(replace(self.base, form=form), points)
+            if self.doubt is not None:
+                return None
+            # Code for one example may run on a batch, but then its labels do not pick out their classes.
+            if caller is None or (coupled and (labels.direction(coupled) or not labels.direction(caller))):
+                continue
+            self.running = caller
+            try:
+                separate(caller, points, range(classes))
+            except Failed as failure:
+                self.failures.append(failure)
+                continue
+            except Coupled as error:
+                coupled, self.evidence = caller, str(error)
+                continue
+            if form.one_hot and binary and not self.couples_pixels and _acts_entrywise(caller, binary):
+                # Code that insists on an axis of classes is read along it, if the user gave their number.
+                return caller if asked and binary.form.shape == (N, 1) else None
+            # Off the simplex, since on it the denominator of Dice is a constant.
+            if axes.couples_pixels(caller, [x * (1 - k / 5) for k, x in enumerate(points[:3])], range(classes)):
+                coupled = caller
+                break
+            self.doubt = lost_label(caller, points, range(classes))
+            return None if self.doubt else caller
+        if coupled is not None and (binary is None or not coupled.form.one_hot and labels.direction(coupled)):
+            self.doubt = coupling(coupled, self.evidence)
+        return None
+
+    def is_first_of_many(self) -> bool:
+        """Whether the binary form is the case K = 1 of code for K classes, in which the label 0 is the positive one."""
+        assert self.binary is not None
+        found = labels.direction(self.binary, self.points, self.coding[0])
+        many = (replace(self.base, form=form) for form in vector_forms([self.binary.form.library], USUAL_CLASSES))
+        return any(labels.direction(caller) not in (0, found) for caller in many if not caller.form.one_hot)
+
+
+def lost_label(caller: Caller, points: Sequence[Any], read: Sequence[int]) -> InputError | None:
+    if (label := labels.further_label(caller, points, read)) is None:
+        return None
+    outputs = f"{caller.form.classes} outputs" if caller.form.classes else "one output"
+    return InputError(
+        f"with {outputs}, {caller.function.title} has a loss for more than {len(read)} labels, such as "
+        f"{caller.function.label} = {label}. A loss with more labels than that, as for ranks or for a background "
+        "class, cannot be read"
+    )
+
+
+def _ignores_axes(vector: Caller, flat: Caller) -> bool:
+    """Whether the code treats one-hot rows as one long binary batch. Their equal sums would hide its coupling."""
+    classes, size = vector.form.classes, vector.form.batch_size(7) if vector.form.batched else 1
+    points, rows = vectors(classes, "probability", size), [k * k % classes for k in range(size)]
+    try:
+        as_one_batch = flat.values(np.ravel(points), np.eye(classes, dtype=int)[rows].ravel().tolist())
+        return agree(vector.values(points, rows).mean(), as_one_batch.mean())
+    except Failed:
+        return False
+
+
+def _acts_entrywise(vector: Caller, binary: Caller) -> bool:
+    """Whether on one-hot labels the code only adds up its binary loss: then that is what it is."""
+    points = vectors(vector.form.classes, "probability", 6)
+    sums = np.array([[binary.value(x[0], 1), binary.curve(x[1:], 0).sum()] for x in points])
+    values = vector.curve(points, 0)
+    return bool(np.isfinite(sums).all()) and agree(sums @ np.linalg.lstsq(sums, values)[0], values)

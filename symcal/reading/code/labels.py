@@ -1,0 +1,138 @@
+"""Which labels code takes, and what it takes them for, judged by its values."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any, Literal
+
+import numpy as np
+
+from symcal.reading.code.call_forms import C
+from symcal.reading.code.calling import Caller, Failed
+from symcal.reading.code.probes import Numbers, agree, ignores_input, vectors
+
+# No code has a class this far out, so what it gives here is what it gives for a label that it does not know.
+_FAR = 10_007
+
+
+def _points(caller: Caller) -> list[Numbers]:
+    return [*vectors(caller.form.classes, "probability", 3), *vectors(caller.form.classes, "score", 2)]
+
+
+def direction(caller: Caller, points: Sequence[float] = (), negative: int = 0) -> int:
+    """1 if each label costs least when the prediction favours its class, -1 if most, and otherwise 0."""
+    classes = caller.form.classes
+    if not classes:
+        gaps = caller.curve(points, negative) - caller.curve(points, 1)
+        return int(np.sign(np.nan_to_num(gaps[-1] - gaps[0])))
+    peaks = np.where(np.eye(classes, dtype=bool), 0.8, 0.2 / (classes - 1))
+    signs = set()
+    for label in range(classes):
+        # Each class is compared with the next few, since there are many pairs.
+        own, *others = caller.curve(np.roll(peaks, -label, axis=0)[:4], label)
+        differences = {np.sign(np.nan_to_num(other - own)) for other in others if not agree(other, own)}
+        signs |= differences or {0}
+    return int(signs.pop()) if len(signs) == 1 else 0
+
+
+def tells_classes_apart(caller: Caller) -> bool:
+    """Whether each label has a loss of its own, and each entry counts. Binary code runs on vectors too."""
+    classes, points = caller.form.classes, _points(caller)
+
+    def changes(labels: Sequence[int], moved: list[Numbers]) -> bool:
+        pairs = (
+            (caller.value(x, label), caller.value(to, label))
+            for label in labels
+            for x, to in zip(points, moved, strict=True)
+        )
+        return any(np.isfinite(before) and not agree(before, after) for before, after in pairs)
+
+    ends = (classes - 1, 0)
+    if not changes(ends, [np.roll(x, 1) for x in points]):
+        return False
+    if not all(changes((k, *ends), [x / (1 + (np.arange(classes) == k)) for x in points]) for k in range(classes)):
+        return False
+    curves = [caller.curve(points, label) for label in range(classes)]
+    if ignores_input(curves[-1]) and not caller.form.one_hot and agree(curves[-1], caller.curve(points, _FAR)):
+        return False
+    return not any(agree(a, b) for a, b in combinations([curve for curve in curves if not ignores_input(curve)], 2))
+
+
+def counts_from_one(caller: Caller) -> bool:
+    """Whether K is a class and 0 is none. That 0 runs does not tell: `s[0 - 1]` is the last entry."""
+    points = _points(caller)
+    last = caller.curve(points, caller.form.classes)
+    if ignores_input(last):
+        return False
+    zero, unknown = caller.curve(points, 0), caller.curve(points, _FAR)
+    if not agree(last, unknown) and (ignores_input(zero) or agree(zero, unknown)):
+        return True
+    if agree(zero, last) and ignores_input(unknown):
+        return True
+    return not direction(caller) and bool(direction(caller.in_form(first_class=1)))
+
+
+def is_quantity(caller: Caller, label: int, points: Sequence[Any] = ()) -> bool:
+    """Whether the code computes with the label, as in `y * log(p)`, so that one between two classes has a loss too."""
+    points = _points(caller) if caller.form.classes else points
+    between = caller.in_form(label_type=float).curve(points, label + 0.5)
+    return not ignores_input(between) and not any(
+        agree(between, caller.curve(points, other)) for other in (label, label + 1, _FAR)
+    )
+
+
+def further_label(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> int | None:
+    """A label, as the code writes it, that has a loss of its own and is not among `labels`: a last rank, say."""
+    form = caller.form
+    if form.one_hot or caller.function.label is None:
+        return None
+    points = _points(caller) if form.classes else points
+    if agree(*(caller.curve(points, label) for label in labels[:2])):
+        return None  # Its labels are not these at all, which is found later.
+    for label in (max(labels) + 1, *[-1] * form.first_class):
+        own = caller.curve(points, label)
+        if ignores_input(own) or any(agree(own, caller.curve(points, other)) for other in labels):
+            continue
+        above, beyond, below = (caller.curve(points, far) for far in (_FAR, _FAR + 1, -_FAR))
+        if agree(own, above) and agree(own, below):
+            continue  # It matches no class.
+        is_unbounded = not agree(above, beyond)
+        if not form.classes:
+            is_accident = is_unbounded or is_quantity(caller, 1, points)
+        elif is_unbounded or is_quantity(caller, form.classes - 2):
+            is_accident = direction(caller) in ((1, -1) if is_unbounded else (1,))
+        else:
+            # The last of the cumulative probabilities is 1, so comparing it with the label only adds a constant.
+            is_accident = agree(own, above) and ignores_input((own - caller.curve(points, max(labels)))[:3])
+        if not is_accident:
+            return label + form.first_class
+    return None
+
+
+def coding(index: Caller) -> Literal["index", "one-hot"] | None:
+    """Which of the two the label is, for code that runs on an index. None if its values do not show it.
+
+    Broadcasting repeats an index along the classes, so code for a one-hot label runs on it too. And the reverse:
+    `arange(K) == y` runs on a one-hot label.
+    """
+    form, points = index.form, _points(index)
+    repeated = index.in_form(label_shape=tuple(form.classes if axis == C else axis for axis in form.shape))
+    size = form.batch_size(5) if form.batched else 1
+    batch = points[:3] * 2, [(k + 1) % form.classes for k in range(6)]
+    try:
+        if not agree(*(each.values(batch[0][:size], batch[1][:size]).mean() for each in (index, repeated))):
+            return "index"
+    except Failed:
+        return "index"
+    as_index = direction(index)
+    as_one_hot = direction(index.in_form(label_shape=form.shape, label_type=float))
+    if as_index and not as_one_hot:
+        return "index"
+    return "one-hot" if (as_one_hot and not as_index) or is_quantity(index, 0) else None
+
+
+def takes_truth_values(binary: Caller, points: Sequence[float]) -> bool:
+    """Whether code that rejects a float as its label means a boolean: `~y` runs on an integer too, wrongly."""
+    if binary.form.label_type is not int or not binary.form.batched:
+        return False
+    curves = np.array([[each.curve(points, y) for y in (0, 1)] for each in (binary, binary.in_form(label_type=bool))])
+    return bool(np.isfinite(curves[1]).all()) and not agree(*curves)

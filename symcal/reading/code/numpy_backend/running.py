@@ -1,0 +1,46 @@
+"""Run plain Python and NumPy code."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symcal.reading.code.arguments import Function
+from symcal.reading.code.backend import check_one_loss
+from symcal.reading.code.numpy_backend.arrays import Plain, Traced, formulas_of, is_traced
+from symcal.reading.code.numpy_backend.rebinding import rebound
+from symcal.reading.code.operations import Formulas, boxed
+from symcal.reading.code.probes import Numbers
+
+
+@dataclass(frozen=True)
+class NumpyBackend:
+    function: Function
+
+    def numbers(self, inputs: Numbers, labels: Any, options: dict[str, Any], gradient: bool) -> Numbers:
+        if gradient:
+            raise TypeError("NumPy computes no gradient")
+        output = self.function.call(_unboxed(inputs), _unboxed(labels), options)
+        check_one_loss(output)
+        if is_traced(output) or hasattr(output, "requires_grad") or np.iscomplexobj(output):
+            raise TypeError(f"it returned {type(output).__name__}, not a real number")
+        return np.array(output, dtype=float)
+
+    def formulas(
+        self,
+        inputs: Numbers,
+        labels: Any,
+        options: dict[str, Any],
+        gradient: bool,
+        entries: Formulas,
+        free: Mapping[str, sp.Symbol],
+    ) -> Formulas:
+        options = options | {name: Traced(symbol) for name, symbol in free.items()}
+        output = self.function.call(Traced(entries), _unboxed(labels.view(Plain)), options, rebound)
+        return boxed(sp.nan) if output is None else formulas_of(output)
+
+
+def _unboxed(array: Any) -> Any:
+    return array if array.ndim else array.item()
