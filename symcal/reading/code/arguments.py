@@ -100,7 +100,7 @@ class Function:
 
 
 def _counts_classes(name: str, value: Any) -> bool:
-    return isinstance(value, numbers.Integral) and value > 1 and bool(_CLASS_COUNT.fullmatch("".join(words(name))))
+    return isinstance(value, numbers.Integral) and int(value) > 1 and bool(_CLASS_COUNT.fullmatch("".join(words(name))))
 
 
 def _constants_of(source: Any) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def _images(caller: Caller) -> list[tuple[Shape, Shape]]:
     if not form.batched:
         return []
     if not form.classes:
-        own: list[Shape] = {3: [(1, N)], 4: [(1, 1, N)]}.get(len(form.shape), [])
+        own = [(*form.shape[1:-1], N)] if len(form.shape) > 2 else []
         lacks_channel = len(form.label_shape) == 3 < len(form.shape)
         return [((N,), (N,)), *((shape, shape[lacks_channel:]) for shape in ((1, N, 1), *own))]
     shapes: list[Shape] = [(C, N, 1), (C, 1, N)] if len(form.shape) == 4 else [(C, N), (N, C), (C, N, 1)]
@@ -129,5 +129,6 @@ def _extends(pixels: Caller, caller: Caller, points: Sequence[Any], labels: Sequ
         pixels.in_form(shape=(*shape[:-1], width), label_shape=(*label_shape[:-1], width)).values(*batch)
     if not caller.form.classes:
         return True
+    rotated = batch[0][1:] + batch[0][:1], batch[1][1:] + batch[1][:1]
     one_pixel = [[each.value(x, labels[-1], n) for x in points] for each, n in ((pixels, 1), (caller, 2))]
-    return agree(*one_pixel) and agree(output, pixels.values(*(np.roll(part, 1, axis=0) for part in batch)).mean())
+    return agree(*one_pixel) and agree(output, pixels.values(*rotated).mean())

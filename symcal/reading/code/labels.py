@@ -29,8 +29,7 @@ def direction(caller: Caller, points: Sequence[float] = (), negative: int = 0) -
     for label in range(classes):
         # Each class is compared with the next few, since there are many pairs.
         own, *others = caller.curve(np.roll(peaks, -label, axis=0)[:4], label)
-        differences = {np.sign(np.nan_to_num(other - own)) for other in others if not agree(other, own)}
-        signs |= differences or {0}
+        signs |= {0 if agree(other, own) else np.sign(np.nan_to_num(other - own)) for other in others}
     return int(signs.pop()) if len(signs) == 1 else 0
 
 
@@ -68,7 +67,8 @@ def counts_from_one(caller: Caller) -> bool:
         return True
     if agree(zero, last) and ignores_input(unknown):
         return True
-    return not direction(caller) and bool(direction(caller.in_form(first_class=1)))
+    from_zero = direction(caller)
+    return from_zero < 1 and direction(caller.in_form(first_class=1)) not in (0, from_zero)
 
 
 def is_quantity(caller: Caller, label: int, points: Sequence[Any] = ()) -> bool:
