@@ -6,7 +6,7 @@ from typing import Literal
 
 import sympy as sp
 
-from symcal.symbolic.rewriting import substituted
+from symcal.convex.rewriting import substituted
 
 Domain = Literal["scores", "zero sum", "simplex"]
 Vector = tuple[sp.Expr, ...]

@@ -10,12 +10,12 @@ import sympy as sp
 from symcal.convex.affine import Domain, Vector, affine, along, chart, directions, terms_of
 from symcal.convex.exact_order import by_size, compare
 from symcal.convex.linear_programs import squares
+from symcal.convex.rewriting import substituted
 from symcal.errors import Undecided
 from symcal.reals import sign_of
-from symcal.reals.shape import STEPPED, Shape
+from symcal.reals.shape import Shape
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import recall
-from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t
 
 
@@ -121,7 +121,7 @@ class Space:
     def _composed(self, outer: sp.Expr, inner: sp.Expr, direction: int) -> bool:
         def fits(shape: Shape, inner_direction: int) -> bool:
             # The inner part may reach the lower end of its range, where the outer one must then be continuous.
-            tame = shape.low == -sp.oo or (not shape.formula.has(*STEPPED) and shape.at_low.is_finite)
+            tame = shape.low == -sp.oo or (not shape.may_jump and shape.at_low.is_finite)
             return bool(tame) and shape.curved(direction) and shape.monotone(direction * inner_direction)
 
         if self._log_convex(inner) and shown_that(
@@ -188,7 +188,7 @@ class Space:
             return factor * self.floor(moving)
         for outer, inner in self._compositions(formula):
             shape = self._over_range(outer, inner)
-            if shape.low == -sp.oo or not outer.has(*STEPPED):
+            if shape.low == -sp.oo or not shape.may_jump:
                 return shape.infimum
         return -sp.oo
 
@@ -207,7 +207,7 @@ class Space:
 
         def through(outer: sp.Expr, inner: sp.Expr) -> bool:
             shape = self._over_range(outer, inner)
-            return not outer.has(*STEPPED) and shown_that(
+            return not shape.may_jump and shown_that(
                 lambda: any(self.rises(inner, variable, way) and shape.monotone(direction * way) for way in (1, -1))
             )
 

@@ -3,7 +3,7 @@
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symcal.symbolic.rewriting import rebuilt
+from symcal.convex.rewriting import rebuilt
 
 
 def first_kink(formula: sp.Basic) -> tuple[sp.Basic, sp.Expr] | None:

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symcal.convex.affine import Chart, chart
 from symcal.convex.curvature import Space
+from symcal.convex.rewriting import substituted
 from symcal.errors import NotApplicable, Undecided
 from symcal.model.target import CLASSIFICATION, Target
 from symcal.model.vector_loss import Entry, K, VectorLoss
@@ -18,7 +19,6 @@ from symcal.multiclass.procedures.piecewise_linear import Polyhedral, polyhedral
 from symcal.reals import NotReal
 from symcal.reals.shape import Shape
 from symcal.runtime.memo import lazy, recall
-from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t
 from symcal.wording.multiclass import NO_TABLE
 

@@ -27,6 +27,12 @@ KINKED = (sp.Max, sp.Min, sp.Abs, *STEPPED)
 _RELATIONS = {-1: "<", 0: "=", 1: ">"}
 
 
+def may_jump(formula: sp.Basic, *variables: sp.Symbol) -> bool:
+    """False only if the formula is continuous wherever it has a value. A power jumps where it is 0**0."""
+    powers = formula.atoms(sp.Pow)
+    return formula.has(*STEPPED) or any(power.exp.has(*variables) and not power.base.is_positive for power in powers)
+
+
 def tidy(formula: sp.Expr) -> sp.Expr:
     """The shorter of a formula and its factored form, for display."""
     if sp.count_ops(formula) > 60:
@@ -50,7 +56,7 @@ class Piece:
 
     @lazy
     def formula(self) -> sp.Expr:
-        if not self._whole.formula.has(*KINKED):
+        if not (self._whole.formula.has(*KINKED) or self._whole.may_jump):
             return self._whole.formula
         return expression(self.cell.form, self._whole.x, self.cell.inner_point())
 
@@ -84,6 +90,10 @@ class Shape:
 
     def on(self, low: sp.Expr, high: sp.Expr) -> Shape:
         return Shape(self.formula, self.x, low, high, self._field)
+
+    @lazy
+    def may_jump(self) -> bool:
+        return may_jump(self.formula, self.x)
 
     @lazy
     def _domain(self) -> Cell:
@@ -141,9 +151,7 @@ class Shape:
     def jumps(self) -> set[int]:
         """The signs of all steps between one-sided limits and values."""
         joints, signs = self._joints, set()
-        # Without a step or a power such as 0**x, continuity need not be proved from values with no closed form.
-        may_jump = self.formula.has(*STEPPED) or any(power.exp.has(self.x) for power in self.formula.atoms(sp.Pow))
-        for before, point, after in joints if may_jump else ():
+        for before, point, after in joints if self.may_jump else ():
             signs |= {compare(point.form, before.limit(1)), compare(after.limit(-1), point.form)}
         return signs - {0}
 
@@ -154,7 +162,7 @@ class Shape:
     @lazy
     def ends_are_limits(self) -> bool:
         """Whether the formula, where it has a value at a finite end, is continuous there. `q > 0` is not."""
-        if not self.formula.has(*STEPPED):
+        if not self.may_jump:
             return True
         ends = ((self._domain.low, self.pieces[0], -1), (self._domain.high, self.pieces[-1], 1))
         return all(
@@ -230,8 +238,10 @@ class Shape:
         return written_number(self._infimum)
 
     def place_of_infimum(self) -> sp.Expr | None:
-        """The last place at which a continuous function takes its infimum, finite if it can be."""
-        places = [place for place, value in self._critical_values if compare(value, self._infimum) == 0]
+        """The last place at which the infimum is taken, or else an end at which it is approached."""
+        at_joints = {point.low: point.form for _, point, _ in self._joints} if self.jumps else {}
+        values = [*(pair for pair in self._critical_values if pair[0] not in at_joints), *at_joints.items()]
+        places = [place for place, value in values if compare(value, self._infimum) == 0]
         finite = [place for place in places if isinstance(place, Form)]
         return written_number((finite or places)[-1]) if places else None
 

@@ -50,3 +50,13 @@ def test_a_sign_table_carries_a_proof_for_each_piece_and_joint():
     left, joint, right = table.proofs
     assert (left.signs, joint.sign, right.signs) == ((-1,), 0, (-1, 1))
     check(*table.proofs)
+
+
+@pytest.mark.parametrize("step", [sp.Pow(0, x), sp.Max(0, x - 1) ** x])
+def test_a_power_of_zero_is_a_step(step):
+    assert not Shape(step, x, 0, 1).ends_are_limits
+
+
+@pytest.mark.parametrize(("raised", "place"), [(x <= 0, None), (x < 0, 0), (sp.Ne(x, 1), 1)])
+def test_an_infimum_next_to_a_jump_is_not_taken(raised, place):
+    assert Shape(x**2 + sp.Piecewise((2, raised), (0, True)), x, -sp.oo, sp.oo).place_of_infimum() == place

@@ -7,12 +7,12 @@ import sympy as sp
 
 from symcal.convex.affine import Domain as Domain
 from symcal.convex.affine import Vector as Vector
+from symcal.convex.rewriting import extreme, rebuilt, substituted
 from symcal.errors import InputError, PastLimit, Undecided
 from symcal.model.vector_loss import Entry, K, MaxOver, Over, SumOver, VectorLoss, y
 from symcal.reals import limit
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import lazy
-from symcal.symbolic.rewriting import extreme, rebuilt, substituted
 from symcal.wording.multiclass import CHOSEN_BY_SCORES, too_many_classes
 
 MAX_CLASSES = 24

@@ -8,10 +8,10 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symcal.convex import affine
+from symcal.convex.rewriting import rebuilt, substituted
 from symcal.model.vector_loss import Entry, MaxOver, Over, SumOver, index, y
 from symcal.multiclass.forms.expansion import ExpandedLoss, same
 from symcal.runtime.deadline import check_time
-from symcal.symbolic.rewriting import rebuilt, substituted
 
 OWN, OTHER, RIVAL = (sp.Dummy(name, real=True) for name in ("own", "other", "rival"))
 

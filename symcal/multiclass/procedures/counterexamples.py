@@ -16,6 +16,7 @@ from symcal.convex.exact_order import compare
 from symcal.convex.kinks import branch, first_kink
 from symcal.convex.linear_programs import fraction
 from symcal.convex.optimum import Optimum, exactly
+from symcal.convex.rewriting import substituted
 from symcal.errors import Undecided
 from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import Vector, require_at_most
@@ -31,7 +32,6 @@ from symcal.proof.multiclass_certificates import Escape, MultiplierTie, StrictEr
 from symcal.reals import limit, sign_of
 from symcal.reals.algebra.to_sympy import rational
 from symcal.reals.shape import STEPPED
-from symcal.symbolic.rewriting import substituted
 from symcal.symbolic.symbols import t
 
 MAX_CLASSES = 6

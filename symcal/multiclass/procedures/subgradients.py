@@ -7,13 +7,13 @@ import sympy as sp
 from symcal.convex.affine import dot
 from symcal.convex.kinks import branch, first_kink
 from symcal.convex.linear_programs import fraction, in_cone, inner_solution, nonnegative_solution
+from symcal.convex.rewriting import substituted
 from symcal.multiclass.forms.expansion import Vector
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import rounded, unit
 from symcal.reals import sign_of
 from symcal.reals.algebra.to_sympy import rational
 from symcal.runtime.deadline import check_time
-from symcal.symbolic.rewriting import substituted
 
 _DIRECTIONS_PER_CLASS = 16
 

@@ -14,6 +14,7 @@ from symcal.convex.affine import affine
 from symcal.convex.kinks import branch, first_kink
 from symcal.convex.linear_programs import in_cone
 from symcal.convex.optimum import Optimum, exactly
+from symcal.convex.rewriting import substituted
 from symcal.model.target import is_classification
 from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most, same
 from symcal.multiclass.problem import Problem, padded
@@ -22,7 +23,6 @@ from symcal.multiclass.rules import covering
 from symcal.proof.multiclass_theorems import FenchelYoung
 from symcal.reals.shape import STEPPED
 from symcal.runtime.deadline import check_time
-from symcal.symbolic.rewriting import substituted
 
 MAX_CLASSES = 8
 

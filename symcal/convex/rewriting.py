@@ -1,10 +1,11 @@
-"""Substitution that leaves maxima as they are. SymPy would compare their arguments in pairs, which is slow."""
+"""Substitution that compares numbers by proof. SymPy would go by their digits, and is slow on a long maximum."""
 
 from collections.abc import Mapping, Sequence
 
 import sympy as sp
 
-from symcal.convex.exact_order import by_size
+from symcal.convex.exact_order import by_size, compare
+from symcal.reals import sign_of
 
 
 def extreme(kind: type[sp.Max] | type[sp.Min], parts: Sequence[sp.Expr]) -> sp.Expr:
@@ -19,7 +20,18 @@ def extreme(kind: type[sp.Max] | type[sp.Min], parts: Sequence[sp.Expr]) -> sp.E
 
 
 def rebuilt(node: sp.Basic, parts: Sequence[sp.Basic]) -> sp.Basic:
-    return extreme(node.func, parts) if isinstance(node, sp.Max | sp.Min) else node.func(*parts)
+    if isinstance(node, sp.Max | sp.Min):
+        return extreme(node.func, parts)
+    if node.is_Relational and all(map(_is_finite_number, parts)):
+        return node.func(compare(*parts), 0)
+    if isinstance(node, sp.Abs | sp.sign | sp.Heaviside) and _is_finite_number(parts[0]):
+        sign = sign_of(parts[0])
+        return sign * parts[0] if isinstance(node, sp.Abs) else node.func(sign, *parts[1:])
+    return node.func(*parts)
+
+
+def _is_finite_number(part: sp.Basic) -> bool:
+    return bool(part.is_number) and not part.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I)
 
 
 def substituted(formula: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
