@@ -5,7 +5,7 @@ from symcal import eta, theta
 from symcal.binary.claims import one_versus_rest, ordering
 from symcal.report.workbench import Workbench
 from tests.answer_keys import cases, formula, report_of
-from tests.proof import binary_checker
+from tests.proof import binary_checker, sign_checker
 
 
 def check_the_sufficient_condition(case, report):
@@ -27,6 +27,7 @@ def test_claims_values_and_formulas(case):
         assert verdict.holds is expected, f"{name}: {verdict.reason}"
         assert bool(verdict.witness) is not expected
     binary_checker.check({name: getattr(report, name).proof for name in case["claims"]}, report.loss)
+    sign_checker.check(*(getattr(report, name).proof for name in case["claims"]))
     check_the_sufficient_condition(case, report)
     for classes, expected in case.get("ovr", {}).items():
         assert report_of(case, classes=int(classes)).ovr_consistent.holds is expected

@@ -13,8 +13,12 @@ from symcal.documents import derivation, read_options
 from symcal.documents.conversion import convert
 from symcal.documents.latex.notation import ROLES, Notation
 from symcal.documents.latex.structures import Printer
+from symcal.documents.narration.binary.factors import reasons_for
+from symcal.documents.narration.binary.glance import Glance
 from symcal.documents.narration.binary.terms import digits
 from symcal.proof.steps import Named, chain
+from symcal.reals.algebra.field import Field
+from symcal.reals.pieces import bound
 from tests.documents.brute_force import meanings_for
 from tests.documents.checks import compile_with_pdflatex, recheck
 
@@ -32,10 +36,10 @@ SHOWN = {
     "squared": [r"g(\eta) = 2\eta - 1", r"H(\eta) = 4\eta (1 - \eta)", r"\psi(\theta) = \theta^{2}"],
     "hinge": [r"\operatorname{sign}(2\eta - 1)", r"2\min(\eta, 1 - \eta)", r"$\eta = 1/2$ & $[-1, 1]$ & $1$"],
     "new": ["no short closed form", "is a zero of", "traces the Bayes risk"],
-    "focal-rule-2": ["beats the truth"],
+    "focal-rule-2": ["beats the truth", "Each term of this sum is positive"],
     "zero-one": [r"(-\infty, 0) \cup (0, \infty)", "not continuous"],
     "double-well": [r"\{-1, 1\}", "local maximum"],
-    "capped-exponential": [r"\eta = 4/13", r"none; approached as $t \to -\infty$"],
+    "capped-exponential": [r"\eta = 4/13", r"none; approached as $t \to -\infty$", "first square minus the second"],
     "unhinged": ["bounded below", r"$\psi$ is not defined"],
     "perceptron": ["counting a tie as wrong"],
     "nonconvex-psi-tilde": ["The gap is not convex"],
@@ -43,8 +47,8 @@ SHOWN = {
     "proper-not-strictly": ["does as well as the truth"],
     "flat-below-one-tenth": ["cannot tell these two probabilities apart"],
     "late-jump": [r"\psi(1) = \log 2"],
-    "two-bowls": [r"\phi(t) = \min", r"(1 - \eta)\frac{19 + 12t + 2t^{2}}{4}", "The sign of each difference"],
-    "bump": ["A_{1} > 0.", "e^{2t}.\n", "Interval arithmetic proves"],
+    "two-bowls": [r"\phi(t) = \min", r"(1 - \eta)\frac{19 + 12t + 2t^{2}}{4}", "loses by", "just the real roots"],
+    "bump": ["A_{1} > 0.", "e^{2t}.\n", "Interval arithmetic proves", r"\frac{B_{3}(t)}{79t} < 2", "3 boxes"],
     "reversed-sign": ["it can fall"],
 }
 
@@ -63,7 +67,29 @@ def test_a_derivation_shows_its_results_and_every_statement_is_true(name):
     document = derivation(report)
     assert [phrase for phrase in SHOWN[name] if phrase not in document.tex] == []
     assert "Not decided" not in document.tex
+    assert ("by computer" in document.tex) is (name == "double-well")
     assert recheck(document, samples=3, meanings=meanings_for(report.loss, document)) > 10
+
+
+@pytest.mark.parametrize(
+    ("formula", "low", "high", "rules"),
+    [
+        ("(t - 1) + 2*t*log(t)", 0, 1, ["sum"]),
+        ("2 + 2*t + t**2", -sp.oo, sp.oo, ["square"]),
+        ("3 - 3*exp(t) + exp(2*t)", -sp.oo, sp.oo, ["square"]),
+        ("t**3 - t - 1", 2, sp.oo, ["roots", "same_sign"]),
+        ("sqrt(2 + t**2) - t - 1", 1, sp.oo, ["squaring"]),
+        ("1 + t - exp(t)", 0, sp.oo, ["goal", "quotient", "derivative", "anchors", "signs"]),
+        ("t - atan(t)", 0, sp.oo, ["goal", "derivative", "anchors", "signs"]),
+        ("2*log(1 + t**2) - log(3 + t**4)", 0, 1, ["goal", "definition", "increasing_map", "signs"]),
+    ],
+)
+def test_a_sign_is_told_by_its_simplest_argument(formula, low, high, rules):
+    t, field = sp.Symbol("t", real=True), Field()
+    glance = Glance(t, bound(sp.S(low), field), bound(sp.S(high), field), field)
+    lines = next(reasons_for(glance, sp.sympify(formula, locals={"t": t})))["lines"]
+    assert [line.rule for line in lines] == rules
+    assert recheck([fact for line in lines for name, fact in line.items if name == "claim"])
 
 
 def test_a_claim_that_holds_without_the_envelope_has_its_own_proof():

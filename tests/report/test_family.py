@@ -8,7 +8,7 @@ import symcal
 from symcal.binary.claims import calibration
 from symcal.runtime.deadline import check_time
 from tests.answer_keys import cases, formula, report_of
-from tests.proof import binary_checker
+from tests.proof import binary_checker, sign_checker
 
 
 @pytest.mark.parametrize("case", cases("parametric"))
@@ -24,6 +24,7 @@ def test_regions_of_the_answer_key(case):
         assert (verdict.holds_on, verdict.fails_on) == (expected, allowed - expected), name
         assert verdict.holds is (expected == allowed)
     binary_checker.check({name: getattr(report, name).proof for name in case["regions"]}, report.loss)
+    sign_checker.check(*(getattr(report, name).proof for name in case["regions"]))
 
 
 @pytest.mark.parametrize(

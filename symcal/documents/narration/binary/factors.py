@@ -1,68 +1,107 @@
-"""The sign of a function, shown factor by factor."""
+"""The sign of a function, shown factor by factor, each by its simplest argument."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import sympy as sp
 
-from symcal.documents.narration.binary.terms import LONGEST_FORMULA, RELATION, function, span
-from symcal.proof.steps import Named, Step, chain, step
-from symcal.reals import sign_of, sign_table
+from symcal.documents.narration.binary.arguments import lines_of
+from symcal.documents.narration.binary.glance import Glance
+from symcal.documents.narration.binary.terms import LONGEST_FORMULA, LONGEST_SOLUTION, RELATION, function
+from symcal.proof.steps import Named, Statement, Step, chain, step
+from symcal.proof.written import Terms
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.shortest_form import size
-from symcal.reals.algebra.to_sympy import expression, factored_expression
+from symcal.reals.algebra.to_sympy import factored_expression
 from symcal.reals.attempts import optional
 from symcal.reals.signs.constants import point_between
 
 
-def _evident(formula: sp.Expr, x: sp.Symbol, low: sp.Expr, high: sp.Expr) -> int | None:
-    """The sign on the open interval, if a reader sees it at a glance."""
-    if not formula.has(x):
-        return optional(lambda: sign_of(formula))
-    if isinstance(formula, sp.exp | sp.cosh | sp.erfc):
-        return 1
-    if isinstance(formula, sp.log | sp.atan | sp.sinh | sp.tanh | sp.erf):
-        return _evident(formula.args[0] - int(isinstance(formula, sp.log)), x, low, high)
-    if formula.is_Pow:
-        base = _evident(formula.base, x, low, high)
-        return None if not base else base ** abs(int(formula.exp)) if formula.exp.is_Integer else 1
-    if formula.is_polynomial(x) and not formula.diff(x).has(x):
-        table = optional(lambda: sign_table(formula, x, low, high))
-        return table.cells[0].sign if table and len(table.cells) == 1 else None
-    signs = [_evident(part, x, low, high) for part in formula.args]
-    if formula.is_Mul and all(signs):
-        return -1 if signs.count(-1) % 2 else 1
-    if formula.is_Add:
-        squares = [sign is None and bool(part.is_nonnegative) for sign, part in zip(signs, formula.args, strict=True)]
-        others = {sign for sign, is_square in zip(signs, squares, strict=True) if not is_square}
-        return others.pop() if others == {1} or (others == {-1} and not any(squares)) else None
+def _note(rule: str, claim: Statement, lines: tuple[Step, ...] = (), **facts: object) -> Step:
+    return step(rule, claim=claim, lines=lines, is_short=size(claim.terms[0]) <= 12, **facts)
+
+
+def _by_extremes(glance: Glance, formula: sp.Expr, direction: int) -> Step | None:
+    """A quadratic lies between its values at the ends and at its vertex, whatever the parameters in it."""
+    x, region = glance.x, glance.where[glance.x]
+    if region.start.is_infinite or region.end.is_infinite or formula.free_symbols == {x}:
+        return None
+    if not formula.is_polynomial(x) or sp.degree(formula, x) != 2:
+        return None
+    a, b, _ = sp.Poly(formula, x).all_coeffs()
+    values = tuple(sp.expand(formula.subs(x, point)) for point in (region.start, sp.cancel(-b / a / 2), region.end))
+    if any(glance.proved(value) != {direction} for value in values):
+        return None
+    return _note("extremes", chain(formula, RELATION[direction], 0, where=glance.where), values=values)
+
+
+def _tidy(formula: sp.Expr) -> sp.Expr:
+    return sp.factor(formula) if formula.is_rational_function() else formula
+
+
+def _by_tangent(glance: Glance, formula: sp.Expr, direction: int) -> Step | None:
+    """1 - 1/u <= log u <= u - 1."""
+    for logarithm in sp.ordered(formula.atoms(sp.log)):
+        masked = formula.xreplace({logarithm: (unknown := sp.Dummy())})
+        if not logarithm.has(glance.x) or (slope := masked.diff(unknown)).has(unknown):
+            continue
+        if (side := glance.evident(slope := _tidy(slope))) not in ({1}, {-1}):
+            continue
+        inside, below = logarithm.args[0], side == {direction}
+        bound = _tidy(1 - 1 / inside) if below else inside - 1
+        factors = sp.Mul.make_args(_tidy(_tidy(masked.subs(unknown, 0)) + slope * bound))
+        negative = [factor for factor in factors if factor.is_Add and glance.evident(factor) == {-1}]
+        left = sp.Mul((-1) ** len(negative), *(-factor if factor in negative else factor for factor in factors))
+        if glance.evident(left) == {direction}:
+            claim = chain(formula, RELATION[direction] + "=", left, RELATION[direction], 0, where=glance.where)
+            return _note("tangent", claim, bound=chain(logarithm, ">=" if below else "<=", bound, where=glance.where))
     return None
 
 
-def _factor_sign(factor: sp.Expr, x: sp.Symbol, low: Bound, high: Bound) -> Step | None:
+def reasons_for(glance: Glance, formula: sp.Expr) -> Iterator[Step]:
+    """Why a factor keeps its sign, the simplest first; nothing if it does not. The last is the engine's own proof."""
+    if (table := glance.table(formula)) is None or set(table.signs) not in ({1}, {-1}):
+        return
+    direction = table.signs[0]
+    claim = chain(formula, RELATION[direction] + "=" * bool(table.zeros), 0, where=glance.where)
+    if glance.evident(formula) == {direction} and len(parts := glance.parts(formula)) > 1:
+        strict = all(glance.evident(part) == {direction} for part in parts)
+        grouped = chain(Terms(*parts), RELATION[direction], 0, where=glance.where)
+        yield _note("evident", claim, (step("sum", claim=grouped, sign=direction, strict=strict, region=None),))
+    is_short = size(formula) <= LONGEST_SOLUTION
+    if is_short and (found := _by_extremes(glance, formula, direction)):
+        yield found
+    lines = optional(lambda: lines_of(table, formula, glance)) or ()
+    own = _note("computed" if not lines else "intervals" if table.by_intervals else "argued", claim, lines)
+    if len(lines) == 1:
+        yield own
+    if is_short and (found := _by_tangent(glance, formula, direction)):
+        yield found
+    yield own
+
+
+def _factor_sign(glance: Glance, factor: sp.Expr) -> Step | None:
     """None for a factor that needs no comment: an even power, or one that is evidently positive."""
     base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
-    ends = expression(low), expression(high)
-    if not exponent.is_odd or (evident := _evident(base, x, *ends)) == 1:
+    if not exponent.is_odd or (seen := glance.evident(base)) == {1}:
         return None
-    where = {x: span(low, high)}
-    if evident:
-        return step("evident", claim=chain(base, "<", 0, where=where))
-    table = optional(lambda: sign_table(base, x, *ends))
-    if table is None or not (table.only(0, 1) or table.only(0, -1)):
-        return step("unexplained")
-    relation = (">" if table.only(0, 1) else "<") + "=" * (len(table.cells) > 1)
-    rule = "intervals" if table.by_intervals else "polynomial" if base.is_polynomial(x) else "algebra"
-    return step(rule, claim=chain(base, relation, 0, where=where), is_short=size(base) <= 12)
+    if seen == {-1} and len(glance.parts(base)) == 1:
+        return _note("evident", chain(base, "<", 0, where=glance.where))
+    return next(reasons_for(glance, base), step("unexplained"))
+
+
+def product_of(form: Form, x: sp.Symbol, low: Bound, high: Bound) -> sp.Expr:
+    product = optional(lambda: factored_expression(form, x, point_between(low, high, form)))
+    return function(form, x, low, high) if product is None or size(product) > LONGEST_FORMULA else product
 
 
 def proved_sign(
     role: str, form: Form, x: sp.Symbol, low: Bound, high: Bound, direction: int, *, strict: bool = True
 ) -> Step:
     """The engine has proved the sign. This shows the function as a product, and why each factor has its sign."""
-    where, relation = {x: span(low, high)}, RELATION[direction] + "=" * (not strict and direction != 0)
-    product = optional(lambda: factored_expression(form, x, point_between(low, high, form)))
-    if product is None or size(product) > LONGEST_FORMULA:
-        product = function(form, x, low, high)
+    glance, product = Glance(x, low, high, form.field), product_of(form, x, low, high)
+    where, relation = glance.where, RELATION[direction] + "=" * (not strict and direction != 0)
     named = Named(role, product, x)
     if size(product) > LONGEST_FORMULA:
         return step("too_long", claim=chain(named, relation, 0, where=where), region=where[x])
@@ -72,9 +111,9 @@ def proved_sign(
         return step("constant", claim=chain(named, "=", product, relation[0], 0, where=where), region=where[x])
     claim = chain(named, "=", product, relation, 0, where=where)
     factors = [factor for factor in sp.Mul.make_args(product) if factor.has(x)]
-    notes = tuple(filter(None, (_factor_sign(factor, x, low, high) for factor in factors)))
+    notes = tuple(filter(None, (_factor_sign(glance, factor) for factor in factors)))
     if any(note.rule == "unexplained" for note in notes):
         return step("as_a_whole", claim=claim, region=where[x])
-    constant = sp.Mul(*(factor for factor in sp.Mul.make_args(product) if not factor.has(x)))
-    negated = optional(lambda: sign_of(constant)) == -1
-    return step("factored", claim=claim, region=where[x], notes=notes, negated=negated, strict=strict)
+    negated = glance.proved(sp.Mul(*(factor for factor in sp.Mul.make_args(product) if not factor.has(x)))) == {-1}
+    others = len(factors) > len(notes)
+    return step("factored", claim=claim, region=where[x], notes=notes, negated=negated, strict=strict, others=others)

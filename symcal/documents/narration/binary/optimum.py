@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import sympy as sp
 
@@ -11,6 +12,7 @@ from symcal.binary.analysis import Analysis
 from symcal.binary.claims.minimizer import sole_minimizer
 from symcal.binary.envelope.branches import bayes_risk_formula, minimizer_formula
 from symcal.binary.envelope.candidates import Candidate, Window
+from symcal.binary.envelope.compare_risks import risk_form
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.documents.narration.binary import terms as write
 from symcal.documents.narration.binary.factors import proved_sign
@@ -124,6 +126,21 @@ def _row(regime: NarratedRegime) -> Step:
     )
 
 
+def _risk(candidate: Candidate) -> Form:
+    risk = candidate.stretch.risk if candidate.kind == "arc" and candidate.stretch else risk_form(candidate.line)
+    assert risk is not None
+    return risk
+
+
+def _excess(loser: Candidate, winner: Candidate, window: Window) -> Step | None:
+    """The difference of two risks with closed forms, if the reader can be shown its sign."""
+    proof = proved_sign("excess", simplified(_risk(loser) - _risk(winner)), eta, window.low, window.high, 1)
+    if proof.rule != "constant" and (proof.rule != "factored" or any(n.rule == "computed" for n in proof["notes"])):
+        return None
+    claim = proof["claim"]
+    return step("excess", claim=replace(claim, terms=claim.terms[1:], relations=claim.relations[1:]), proof=proof)
+
+
 def _contests(analysis: Analysis, regime: NarratedRegime) -> Iterator[Step]:
     """Each local minimum that loses on an interval: by formulas, or else at one probability of that interval."""
     winner = min(regime.winners, key=lambda contender: contender.risk is None)
@@ -132,9 +149,11 @@ def _contests(analysis: Analysis, regime: NarratedRegime) -> Iterator[Step]:
         infinite = rival.risk is None and rival.candidate.kind != "arc"
         if rival in regime.winners or infinite or rival.only_ends_a_flat or compare(shared.low, shared.high) >= 0:
             continue
-        region, at = span(shared.low, shared.high), None
+        region, at, excess, is_linear = span(shared.low, shared.high), None, None, False
         if rival.risk is not None and winner.risk is not None:
             claim = chain(rival.risk, ">", winner.risk, where={eta: region})
+            is_linear = "arc" not in (rival.candidate.kind, winner.candidate.kind)
+            excess = None if is_linear else optional(partial(_excess, rival.candidate, winner.candidate, shared))
         else:
             sample = point_between(shared.low, shared.high, shared.low)
             at, worse, best = number(sample), rival.candidate.risk(sample), analysis.envelope.risk(sample)
@@ -142,7 +161,9 @@ def _contests(analysis: Analysis, regime: NarratedRegime) -> Iterator[Step]:
             if isinstance(worse, Form) and isinstance(best, Form) and write.are_close(worse, best):
                 least = Named("H", digits(best), at)
                 claim = chain(Terms(least, digits(worse - best)), ">", least)
-        yield step("contest", range=region, loser=rival.described, claim=claim, at=at)
+        yield step(
+            "contest", range=region, loser=rival.described, claim=claim, at=at, is_linear=is_linear, excess=excess
+        )
 
 
 def _position(arc: Candidate, probability: Form) -> Bound:
@@ -248,6 +269,9 @@ def minimizer_slopes(writer: TermWriter) -> Step:
         arc = None if winner is None or winner.position is None or regime.segment.is_point else winner.candidate.stretch
         if arc is not None and arc.solved is not None and (form := arc.solved.pull(window.low.field.x)) is not None:
             slope = proved_sign("g'", simplified(form.derivative()), eta, window.low, window.high, 1)
-            if slope.rule in ("constant", "factored") and size(slope["claim"].terms[1]) < LONGEST_FORMULA / 3:
+            is_brief = slope.rule == "factored" and all(
+                note.rule != "computed" and len(note["lines"]) < 2 for note in slope["notes"]
+            )
+            if (slope.rule == "constant" or is_brief) and size(slope["claim"].terms[1]) < LONGEST_FORMULA / 3:
                 slopes.append(slope)
     return step("slopes", slopes=tuple(slopes))

@@ -179,6 +179,7 @@ def _stretch(writer: CaseWriter, names: Names, stretch: MonotonePiece, is_convex
         formula=formula,
         derivative=derivative,
         by_hand=slope is not None and slope["by_hand"],
+        notes=slope["notes"] if slope is not None and slope["by_hand"] else (),
         rises=stretch.w_sign > 0,
         image=names.image(stretch),
     )
