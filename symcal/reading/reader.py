@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError
+from symcal.model.doubt import doubt_of, with_doubt
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
 from symcal.reading.meaning.binary_loss import binary_loss
@@ -114,8 +115,7 @@ def read(
             raise InputError("neg applies only to a binary loss, and this one is multiclass")
     except RecursionError:
         raise InputError("the formula is nested too deeply to be read") from None
-    doubts = (each._doubt for each in (loss, source, neg) if isinstance(each, Loss | VectorLoss))
-    return replace(loss, _doubt=next(filter(None, doubts), None))
+    return with_doubt(loss, doubt_of(loss, source, neg))
 
 
 def read_expression(text: str, symbols: Iterable[sp.Symbol], macros: str = "") -> sp.Expr:

@@ -10,6 +10,7 @@ from copy import copy
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from symcal.errors import InputError, Undecided
+from symcal.model.doubt import doubt_of
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss, with_values
 from symcal.model.verdict import Verdict
@@ -82,8 +83,8 @@ class Report:
     @contextmanager
     def _working(self) -> Iterator[None]:
         """All computation on a report goes through here, since its findings share their caches."""
-        if self.loss._doubt:
-            raise Undecided(self.loss._doubt)
+        if doubt := doubt_of(self.loss):
+            raise Undecided(doubt)
         with self._lock, time_limit(self._timeout):
             try:
                 yield

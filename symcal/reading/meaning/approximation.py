@@ -10,7 +10,7 @@ from symcal.reading.syntax.tree import Node
 from symcal.reading.syntax.vocabulary import LABELS
 
 _OPERATIONS: dict[str, Callable[..., float]] = {
-    **{op: getattr(math, op) for op in ("pow", *ELEMENTARY) if hasattr(math, op)},
+    **{op: getattr(math, op, function.symbolic) for op, function in ELEMENTARY.items()}, "pow": math.pow,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq, "!=": operator.ne,
     "add": lambda *terms: sum(terms), "mul": lambda *factors: math.prod(factors), "abs": abs, "max": max, "min": min,
     "sign": lambda x: (x > 0) - (x < 0), "and": lambda *parts: all(parts), "or": lambda *parts: any(parts),
@@ -38,7 +38,7 @@ def approximate(node: Node, values: Mapping[str, float]) -> float:
         return float(_OPERATIONS[node.op](*arguments))
     except OverflowError:
         return math.inf
-    except (ValueError, ZeroDivisionError):
+    except (ValueError, ZeroDivisionError, TypeError):
         return math.nan
 
 

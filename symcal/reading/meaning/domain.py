@@ -6,6 +6,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symcal.errors import Undecided
+from symcal.model.doubt import with_doubt
 from symcal.model.loss import Loss
 from symcal.reading.meaning.evaluation import Evaluated
 from symcal.reading.meaning.totality import is_plainly_real
@@ -39,7 +40,7 @@ def check_domain(loss: Loss, partials: Sequence[Evaluated], names: Sequence[str]
         else:
             doubted += [part for part in parts if part in partial.hidden and _is_only_sampled(part, loss)]
         notes += [FIRST_CASE] if search.overlaps else []
-    return replace(loss, notes=tuple(dict.fromkeys([*loss.notes, *notes])), _doubt=doubt_about(doubted))
+    return with_doubt(replace(loss, notes=tuple(dict.fromkeys([*loss.notes, *notes]))), doubt_about(doubted))
 
 
 def doubt_about(hidden: Sequence[sp.Expr], vector: str = "s") -> str | None:

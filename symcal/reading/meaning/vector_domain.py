@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from itertools import product
 
 import sympy as sp
 
 from symcal.errors import InputError, Undecided
+from symcal.model.doubt import with_doubt
 from symcal.model.vector_loss import Entry, K, VectorLoss, y
 from symcal.reading.meaning.domain import doubt_about
 from symcal.reading.meaning.evaluation import condition, evaluate
@@ -34,7 +34,7 @@ def check_vector_domain(loss: VectorLoss, hidden: Sequence[sp.Expr], largest_ind
         ranges |= {entry: sp.Interval.open(0, 1) for part in (loss.formula, *hidden) for entry in part.atoms(Entry)}
     parts = [part for part in (loss.formula, *hidden) if not is_plainly_real(part, ranges)]
     classes = loss.classes or max(3, largest_index)
-    loss = replace(loss, _doubt=doubt_about([part for part in parts if part in hidden], "p" if is_probability else "s"))
+    loss = with_doubt(loss, doubt_about([part for part in parts if part in hidden], "p" if is_probability else "s"))
     parts = [part for part in parts if not part.free_symbols & indices]
     if not parts or classes > _MOST_CLASSES:
         return loss

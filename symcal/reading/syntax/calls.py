@@ -3,6 +3,7 @@
 import re
 
 from symcal.errors import InputError
+from symcal.functions import ELEMENTARY
 from symcal.reading import notes
 from symcal.reading.syntax import functions
 from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token
@@ -10,15 +11,7 @@ from symcal.reading.syntax.tokens import Token
 from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, Node
 from symcal.reading.syntax.vocabulary import FUNCTIONS
 
-_INVERSES = {
-    "sin": "asin",
-    "cos": "acos",
-    "tan": "atan",
-    "tanh": "atanh",
-    "sinh": "asinh",
-    "cosh": "acosh",
-    "sigmoid": "logit",
-}
+_INVERSES = {name: each.inverse for name, each in ELEMENTARY.items() if each.inverse} | {"sigmoid": "logit"}
 _TAKE_AN_AXIS = ("sum", "mean", "softmax", "log_softmax", "logsumexp")
 _CLASSES_IN_COLUMNS = re.compile(
     r"(?:(?:dim|axis)\s*=|\.(?:gather|sum|mean|\w*softmax)\()\s*-?1\s*[,)]|\[\s*:\s*,|arange\("

@@ -15,6 +15,19 @@ CONDITIONS = frozenset({*COMPARISONS, "and", "or", "not", "true", "one_of", "amo
 # The value of a "sum" or a "mean" that is known not to run over the classes.
 OVER_EXAMPLES = "the examples"
 OVER = ("sum_over", "max_over", "min_over")
+# Why a node that is left in a formula has no value.
+MISPLACED = {
+    "list": "a list of several values stands where one is needed",
+    "plus_minus": "ambiguous: a plus-or-minus sign gives two formulas",
+    "vector_max": "max needs two or more arguments",
+    "vector_min": "min needs two or more arguments",
+    "one_hot": "e_y is a vector, and needs a norm or a sum around it",
+    **dict.fromkeys(("from", "to", "members"), "a sum with an index can stand only in the loss itself"),
+    "among": "a run such as {1, ..., K} is read only for the classes of a multiclass loss",
+    "in_space": "this is a vector, and has no class to refer to",
+    "len": "a length is read only as the size of the batch, or as the number of classes of a multiclass loss",
+    "dots": "dots (...) cannot be read; write the sum with an index",
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError, Undecided
+from symcal.model.doubt import doubt_of
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import Entry, Over, VectorLoss, y
 from symcal.reading.code.time_limits import time_to_read
@@ -59,7 +60,7 @@ def compare_losses(
     if logits and "probability" not in (first.prediction, second.prediction):
         raise InputError("logits applies to a loss of probabilities, and both of these take scores")
     try:
-        if doubt := first._doubt or second._doubt:
+        if doubt := doubt_of(first, second):
             raise Undecided(doubt)
         with time_share():
             found = _compared(first, second, gradient, logits, classes)
