@@ -32,6 +32,14 @@ def renamed(name: str, fresh: str) -> Reason:
     return say(wording, name=_named(name), fresh=_named(fresh))
 
 
+def unused(name: str) -> Reason:
+    return say("The value of {name} is not used, since the formula has no {name}.", name=_named(name))
+
+
+def counted_by_sum(classes: int) -> Reason:
+    return say("The upper end of a sum was taken to be the last class, so $K = {classes}$.", classes=classes)
+
+
 def defaults(values: Mapping[str, sp.Expr | sp.Set]) -> Reason:
     settings = (joined("$ = $", [_named(key), value]) for key, value in values.items())
     return say("Default parameters: {settings}.", settings=joined(", ", settings))

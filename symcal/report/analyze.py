@@ -42,7 +42,7 @@ def analyze(
     """
     classes, timeout = checked_classes(classes) or classes, checked_seconds(timeout)
     with time_to_read(timeout, source, read_arguments.get("neg")):
-        loss = read(source, classes=classes if isinstance(classes, int) else None, **read_arguments)
+        loss = read(source, classes=classes, **read_arguments)
     report: Report
     if not isinstance(loss, Loss):
         from symcal.report.vector import VectorReport

@@ -3,7 +3,7 @@
 import pytest
 import sympy as sp
 
-from symcal import InputError, read
+from symcal import InputError, analyze, read
 from symcal.model.vector_loss import Entry, SumOver, VectorLoss, index, y
 from symcal.reading.loss_text import loss_text
 from tests.reading.compare import key
@@ -25,6 +25,8 @@ SAME = {
         "log(sum(e^s[j] for j)) - s[y]",
         r"\log\sum_{j=1}^K \exp(s_j) - s_y",
         "logsumexp(s) - s[y]",
+        "logsumexp(s) - s[y], s in R^d, tau = 2",
+        r"\log\sum_{j=1}^K \exp(s_j) - s_y, y \in \{0, \dots, K - 1\}, s \in \mathbb{R}^{N \times K}",
         "-F.log_softmax(logits, dim=-1)[target]",
         "F.cross_entropy(logits, target)",
     ],
@@ -34,6 +36,7 @@ SAME = {
         r"\sum_j (p_j - \delta_{jy})^2",
         r"\sum_{j=1}^K (p_j - y_j)^2",
         r"\|p - e_y\|_2^2",
+        r"\sum_j (p_j - y_j)^2, y_j \in [0, 1]",
     ],
     "-sum((j == y)*log(p[j]) for j in classes)": [r"-\sum_i y_i \log p_i", "-np.sum(y*np.log(p), axis=1).mean(axis=0)"],
     "-log(p[y])": [
@@ -43,9 +46,14 @@ SAME = {
         "-np.log(probs[np.arange(n), y]).mean()",
         "-probs.gather(1, target.unsqueeze(1)).log()",
         "-log(p[class])",
+        r"\mathbb{E}_{(x, y) \sim p(x, y)}[-\log p_\theta(y|x)]",
+        r"\mathbb{E}_{(x, y) \sim p_{\text{data}}}[-\log p(y|x)]",
     ],
     "sum(exp(-(2*(k == y) - 1)*s[k]) for k in classes)": [r"\sum_k e^{-y_k s_k}"],
     "sum((2*(k == y) - 1 - s[k])^2 for k in classes)": [r"\sum_k (y_k - s_k)^2, y_k \in \{-1, 1\}"],
+    "sum(exp(s[k] - (k == y)*s[k]/2) for k)": [r"\sum_k e^{s_k - y_k s_k/2}"],
+    r"\sum_{k: y_k = -1} e^{s_k}, y_k = \pm 1": [r"\sum_{k: y_k = -1} e^{s_k}"],
+    "-log(p[y]), K = 10": ["-log(p[y]), num_classes = 10"],
     "exp(-sum((k == y)*s[k] for k in classes))": [r"\exp(-\sum_k y_k s_k)"],
     "sum(p[k]**2 for k in classes) - 2*p[y]": [r"\sum_k p^2_k - 2p_y"],
     "sum(sum(max(0, s[j] - s[k]) for j) for k) - s[y]": [
@@ -103,7 +111,25 @@ def test_what_the_text_states_is_kept():
 def test_one_entry_of_several_is_not_a_binary_prediction(classes):
     text = "(p[1] - (y == 1))^2"
     assert read(text, classes=classes).formula.atoms(Entry) == {Entry(1)}
+    assert isinstance(analyze(text, classes=classes).loss, VectorLoss)
     assert read(text).pos == read("(q - 1)^2").pos
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "-log(p_1)",
+        "-y*log(p[1]) - (1 - y)*log(1 - p[1])",
+        "-y*log(p[:, 0]) - (1 - y)*log(1 - p[:, 0])",
+        r"\begin{cases} -\log p_1 & y = 1 \\ -\log(1 - p_1) & y = 0 \end{cases}",
+    ],
+)
+def test_a_plainly_binary_loss_stays_binary_for_one_versus_rest(text):
+    assert read(text, classes="K") == read(f"{text}, K = 2") == read("-log(q)")
+
+
+def test_a_count_from_the_end_of_a_sum_is_noted():
+    assert "K = 4" in read(r"\sum_{i=1}^4 (p_i - y_i)^2").notes[0]
 
 
 def test_a_parameter_never_has_the_name_of_an_entry():
@@ -132,7 +158,7 @@ def test_a_parameter_never_has_the_name_of_an_entry():
         ("-log(p[y]), y in {1, ..., 4}, K = 5", "has 4 and 5"),
         ("-log(p[y]), z_k > 0", "the formula has no z_k"),
         ("-log(p[y]) + p_1*p[1], p_1 = 2", "is an entry of p"),
-        (r"\sum_k e^{-y_k s_k}, y_k \in [0, 1]", "clause on the label"),
+        (r"\sum_k e^{-y_k s_k}, y_k \in [-1, 2]", "clause on the label"),
         (r"e^{-s_y}, \sum_{k=2}^K s_k = 0", "constraint is not read"),
         (r"e^{-s_y}, \sum_{k=1}^2 s_k = 0", "constraint is not read"),
         (r"e^{-s_y}, \sum_k z_k = 0", "z has a subscript"),
@@ -150,9 +176,11 @@ def test_a_parameter_never_has_the_name_of_an_entry():
         ("(1 - s[y - 1])^2", "subscript or a factor"),
         ("-log(softmax(s, 2)[y])", "softmax takes"),
         ("-F.log_softmax(s, dim=0).gather(1, y).mean()", "two different axes"),
-        ("-y*log(p[1]) - (1 - y)*log(1 - p[1])", "entry of a vector"),
+        ("-y*log(p[1]) - (1 - y)*log(1 - p[1]), K = 3", "entry of a vector"),
         ("-(1 - p[y])^gamma", "gamma has no value"),
         (r"-\frac1n \sum_{k=1}^n y_k \log p_k", "counts the examples or the classes"),
+        (r"\sum_k [y_k = -1] s_k, y_k \in \{0, 1\}", "does not tell the true class"),
+        (r"\sum_{k=1}^K |k - y| p_k, y \in \{0, \dots, K - 1\}", "past the last class"),
         ("-log(s[y])", "not real"),
         ("exp(log(s[y]))", "not real"),
         ("-log(p[y] - 1/2)", "not real"),

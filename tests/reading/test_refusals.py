@@ -34,6 +34,9 @@ AMBIGUOUS = [
     "−(1 − p)γ log(p), γ = 2", "(1 - pq)/q, q = 0.7", "√t²+4", "e^{-t}^2", "Log[2, 1 + Exp[-t]]", r"-y \log p",
     r"-\sum_i y_i\log p_i - (1-y_i)\log(1-p_i)",
     r"\begin{cases} 1 & t < -1, t > 1 \\ t^2 & \text{else} \end{cases}",
+    r"\begin{cases} 1 & t < -m, t > m \\ t^2 & \text{else} \end{cases}, m > 0",
+    r"\begin{cases} -2 \log p_y & y = 1, y = 3 \\ -\log p_y & \text{else} \end{cases}",
+    r"\sum_{i=1}^{32} \max(0, 1 - y_i f_i)", r"\sum_k (\frac{1 + y_k}{2} - p_k)^2",
     "|t|t|t|", "exp(-kx)", "1/(1 + z2)",
     "torch.max(1-t, 0)", r"-y \log \pi - (1-y) \log(1-\pi)", "exp(-y*t) + y", "max(0, 1 - y(2p-1))",
     r"\sum_i (y_i - p_i)^2", r"\lg(1 + e^{-t})", r"\begin{cases} 1 & t \le 0 \\ 0 & t \ge 0 \end{cases}",
@@ -87,7 +90,24 @@ OTHERS = {
         [r"\exp(f(x_i) - f(x_n))", r"\exp(f_w(x) - f_\theta(x))", r"\exp(w^Tx - \theta^Tx)", r"e^{f^{(i)} - f^{(n)}}"],
         "two quantities",
     ),
-    "(f.unsqueeze(0) - f.unsqueeze(1)).exp()": "two shapes",
+    **dict.fromkeys(
+        [
+            "(f.unsqueeze(0) - f.unsqueeze(1)).exp()",
+            "(f.view(-1, 1) - f).exp().mean()",
+            "g = f.unsqueeze(-1); relu(1 - g + f)",
+            "g = y*f; (g.unsqueeze(1) - g).exp()",
+        ],
+        "two shapes",
+    ),
+    **dict.fromkeys(
+        [
+            r"\mathbb{E}_{y \sim p}[-\log p_y]",
+            r"\mathbb{E}_{y \sim \hat{p}_\theta}[-\log \hat p_\theta(y|x)]",
+            r"\mathbb{E}_{y \sim \sigma(f(x))} e^{-yf(x)}",
+            "E_q[-log(q)]",
+        ],
+        "taken under the prediction",
+    ),
     r"-\frac{1}{\pi_i} \log p_i": "two candidate variables",
     r"(\epsilon - t)^2 + \varepsilon, \epsilon = 1": "one name or two",
     "-y*log(1 - p[0]) - (1 - y)*log(p[0])": "of the positive class or of another",
@@ -96,7 +116,9 @@ OTHERS = {
     "exp(-t)*(1 + (y == 2))": "a value that it does not take",
     "exp(t)*(y == -1) + exp(-t)*(y == 1), y in {0, 1}": "a value that it does not take",
     "exp(-t), K = 3": "this loss is binary",
-    "exp(-t), m = 3": "the formula has no m",
+    "log(1 + exp(-t)), base = 2": "base is an argument of log",
+    "F.cross_entropy(s, y), label_smoothing = 0.1": "is an argument of cross_entropy",
+    "logsumexp(s) - s[y], s_K = 0": "is an entry of s",
     "exp(-m*t), m = 3, m < 1": "fails at the values",
     r"\|y - f\|^2, f \in \mathbb{R}^K": "makes f a vector",
     r"\|y - p\|_0": "order of a norm",
@@ -147,6 +169,11 @@ def test_two_readings(text):
 @pytest.mark.parametrize(("text", "cause"), [*OTHERS.items(), *HIDDEN.items()])
 def test_the_cause_is_named(text, cause):
     assert cause in refusal(text)
+
+
+def test_a_parameter_is_one_number():
+    assert "differs from term to term" in refusal(r"\sum_{j=1}^3 a_j (1 - p)^j", params={"a_j": "> 0"})
+    assert "over the parameter m" in refusal(r"\mathbb{E}_{m \sim U(0, 1)}[(m - t)_+]", params={"m": "> 0"})
 
 
 def test_an_undefined_sympy_function_is_bad_input():

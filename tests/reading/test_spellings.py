@@ -207,3 +207,25 @@ def test_a_plain_formula_loads_no_other_notation():
     ]
     assert "symcal.reading.syntax.grammar" in loaded
     assert {"numpy", "tomllib", "symcal.reals", *(f"symcal.reading.{name}" for name in spared)}.isdisjoint(loaded)
+
+
+@pytest.mark.parametrize(
+    ("text", "pos"),
+    [
+        (
+            r"\begin{cases} 1 & t > -m, t < m \\ t & \text{else} \end{cases}, m = 2",
+            "Piecewise((1, Abs(t) < 2), (t, True))",
+        ),
+        (r"\begin{cases} 1 & e^t > 1, t \ne 1 \\ t & \text{else} \end{cases}", "Piecewise((1, t > 0), (t, True))"),
+        (r"\frac1n \sum_{i=1}^n e^{-y_i f_i}, n = 100", "exp(-t)"),
+        ("relu(1 - y.view(-1, 1)*f).mean()", "Max(0, 1 - t)"),
+    ],
+)
+def test_commas_sizes_and_shapes(text, pos):
+    assert_reads_as(read(text), pos)
+
+
+def test_an_unused_value_is_noted():
+    loss = read("exp(-t), m = 3")
+    assert loss == read("exp(-t)")
+    assert loss.notes == ("The value of m is not used, since the formula has no m.",)

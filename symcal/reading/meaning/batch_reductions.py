@@ -17,7 +17,7 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
     sets = ranges - {None, "?", OVER_EXAMPLES}
     if len(sets) > 1 or (len(ranges) > 1 and not sets <= BATCH_SIZES):
         raise InputError("the sums run over different examples; give the loss of one example and its label")
-    counts = (sets if sets & BATCH_SIZES else BATCH_SIZES | sets) - set(constants)
+    counts = sets & BATCH_SIZES or (BATCH_SIZES | sets) - set(constants)
     counts -= {name for node in reductions for name in node.args[0].names}
 
     def varies(node: Node) -> bool:

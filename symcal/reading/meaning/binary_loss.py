@@ -1,5 +1,6 @@
 """From what a source states to a binary loss: two partial losses that are real on an interval."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -97,7 +98,8 @@ def _side(statement: StatedText, options: ReadOptions) -> _Side:
         raise InputError(
             "a clause gives the number of classes, but this loss is binary; for one-versus-rest use --classes"
         )
-    formula, judgements = statement.formula, statement.notes
+    formula = statement.formula
+    judgements = (*statement.notes, *map(notes.unused, statement.unused))
     if any(node.op in ("sum", "mean", "norm") for node in formula.walk()):
         from symcal.reading.meaning.batch_reductions import outside_sums, per_example
 
@@ -105,9 +107,9 @@ def _side(statement: StatedText, options: ReadOptions) -> _Side:
         formula, dropped = per_example(formula, {*params, *fixed, *(stated.keys() & outside_sums(formula))})
         judgements += dropped
     roles = assign_roles(statement, formula.names, stated, params)
-    _check_entry(roles.variable or "", statement)
     prediction = options.prediction or _kind_by_name(roles, options)
     if roles.variable is None or roles.label is None:
+        _check_entry(roles.variable, statement, lambda: bool(options.prediction or roles.range))
         return _Side(formula, roles, prediction, None, judgements)
     from symcal.reading.meaning.labels import Labelled, choose_coding, has_factor, stated_coding
 
@@ -124,6 +126,7 @@ def _side(statement: StatedText, options: ReadOptions) -> _Side:
             labelled, roles = swapped, replace(roles, variable="y", label="t")
     coding = stated_coding(labelled, roles.negative_label, options.negative_label)
     prediction, negative = choose_coding(labelled, prediction, coding)
+    _check_entry(roles.variable, statement, lambda: labelled.favours_positive(negative) != options.reward)
     is_unbounded_sum = any(node.op == "sum" and node.value == "?" for node in statement.formula.walk())
     if is_unbounded_sum and prediction == "probability" and coding is None and not has_factor(labelled, -1):
         raise InputError("ambiguous: the sum runs over examples or over classes; write \\sum_{i=1}^n or \\sum_{k=1}^K")
@@ -136,10 +139,10 @@ def _side(statement: StatedText, options: ReadOptions) -> _Side:
     return _Side(formula, roles, prediction, negative, (*judgements, note))
 
 
-def _check_entry(variable: str, statement: StatedText) -> None:
-    """Of two probabilities, only `p[1]` is plainly that of the positive class."""
-    vector = numbered_vector(variable)
-    if vector in PROBABILITIES and variable != f"{vector}_1" and variable not in statement.head:
+def _check_entry(variable: str | None, statement: StatedText, is_positive: Callable[[], bool]) -> None:
+    """`p[1]` is the probability of the positive class. Another entry is, only if the formula treats it so."""
+    vector = numbered_vector(variable or "")
+    if vector in PROBABILITIES and variable not in (f"{vector}_1", *statement.head) and not is_positive():
         raise InputError(
             f"ambiguous: {variable} is the probability of the positive class or of another; write {vector} for the "
             "first, or add --classes for a multiclass loss"

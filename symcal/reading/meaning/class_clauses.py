@@ -1,6 +1,6 @@
 """What the clauses of a multiclass formula state. Each becomes part of the loss whole, or is refused."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 import sympy as sp
@@ -14,7 +14,7 @@ from symcal.reading.parameters import range_of
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.statement import StatedText
 from symcal.reading.syntax.tree import ONE, OVER, ZERO, Node, number
-from symcal.reading.syntax.vocabulary import LABELS, is_entry_of
+from symcal.reading.syntax.vocabulary import BATCH_SIZES, CLASS_COUNTS, LABELS, is_entry_of
 
 _LABEL_FORMS = "y in {1, ..., K}, y in {0, ..., K - 1}, or two values for each entry, as in y_k in {-1, 1}"
 
@@ -32,6 +32,7 @@ class ClassClauses:
     prediction: Prediction | None = None
     constraints: list[Node] = field(default_factory=list)
     parameters: Given = field(default_factory=dict)
+    unused: list[str] = field(default_factory=list)
 
 
 def class_clauses(statement: StatedText, vector: str, params: Given, *, label_is_class: bool) -> ClassClauses:
@@ -44,7 +45,7 @@ def class_clauses(statement: StatedText, vector: str, params: Given, *, label_is
         elif labels := {key for key in subjects for label in LABELS if key == label or is_entry_of(label, key)}:
             _about_label(found, clause, fixed, is_class=label_is_class and labels <= LABELS)
         elif any(key == vector or is_entry_of(vector, key) for key in subjects):
-            _about_vector(found, clause, vector)
+            _about_vector(found, clause, vector, {*statement.names, *fixed})
         else:
             others.append(clause)
     found.parameters = stated_values(replace(statement, conditions=tuple(others)), params) | params
@@ -52,8 +53,12 @@ def class_clauses(statement: StatedText, vector: str, params: Given, *, label_is
         if isinstance(count, sp.Set):
             raise InputError('the number of classes K must be one whole number from 2 up; for all, use classes="K"')
         found.counts.append(from_sympy(count))
-    for key in found.parameters:
+    for key, value in found.parameters.items():
         _check_parameter(key, vector)
+        if key in statement.unused and key in CLASS_COUNTS and value.is_Integer and value >= 2:
+            found.counts.append(number(value))
+        elif key in statement.unused:
+            found.unused.append(key)
     return found
 
 
@@ -71,6 +76,9 @@ def _about_label(found: ClassClauses, clause: Node, fixed: Mapping[str, sp.Expr]
     if clause.op == "in_space" and not is_class:
         found.counts.append(clause.args[1])
         return
+    if clause.value == "interval" and not is_class and range_of(min(clause.names), clause) == sp.Interval(0, 1):
+        # A loss that takes soft labels is analysed at the hard ones.
+        clause = Node("one_of", clause.args[0].args[1], ZERO, ONE)
     if clause.op not in ("among", "one_of") or clause.args[0].op != "name":
         raise InputError(f"this clause on the label is not read; write {_LABEL_FORMS}")
     label, *members = clause.args
@@ -105,12 +113,19 @@ def _coding(members: list[Node], fixed: Mapping[str, sp.Expr]) -> tuple[Node, No
     raise InputError("we cannot tell which value of the label is the larger, and so marks the true class")
 
 
-def _about_vector(found: ClassClauses, clause: Node, vector: str) -> None:
+def _count_in(dimension: Node, others: Collection[str]) -> list[Node]:
+    """`R^{N x K}` holds a batch, and `R^d` says nothing unless d is one of the `others` that the text uses."""
+    if dimension.op == "mul" and len(dimension.args) == 2 and dimension.args[0].value in BATCH_SIZES:
+        dimension = dimension.args[1]
+    return [] if dimension.op == "name" and dimension.value not in {*others, *CLASS_COUNTS} else [dimension]
+
+
+def _about_vector(found: ClassClauses, clause: Node, vector: str, others: Collection[str]) -> None:
     """Only what holds of all scores, or of all probabilities, may be said of the entries."""
     links = clause.args if clause.op == "and" else (clause,)
     subjects = [side for link in links for side in link.args if side.names]
     if clause.op == "in_space" and clause.args[0].value == vector:
-        found.counts.append(clause.args[1])
+        found.counts += _count_in(clause.args[1], others)
         found.prediction = found.prediction or "score"
         return
     if len(clause.names) == 1 and all(side.op == "name" for side in subjects):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import sympy as sp
 
 from symcal.errors import InputError
+from symcal.reading.meaning.approximation import approximate
 from symcal.reading.meaning.series import is_class_index
 from symcal.reading.syntax.tree import COMPARISONS, ONE, OVER, OVER_EXAMPLES, ZERO, Binder, Node, index, name, number
 from symcal.reading.syntax.vocabulary import LABELS
@@ -173,8 +174,20 @@ class Resolver:
             if each.op in ("from", "to")
             else self.resolve(each, current)
             for each in node.args[1].args
+            if each.op not in ("from", "to") or not self._takes_every_class(node)
         ]
         return Node(node.op, self.resolve(node.args[0], current), Node("and", *limits), value=node.value)
+
+    def _takes_every_class(self, node: Node) -> bool:
+        """K terms are all the classes, however they are numbered, so long as the index is never used as a number."""
+        ends = {each.op: each.args[0] for each in node.args[1].args if each.op in ("from", "to")}
+        if len(ends) < 2 or ends["from"].value != 1 - self.first or not ends["to"].names.issubset(self.counts):
+            return False
+        length = ends["to"] - ends["from"] + ONE
+        uses = [part for part in node.walk() if any(each.value is node.value for each in part.args)]
+        return all(approximate(length, dict.fromkeys(self.counts, count)) == count for count in (5, 7)) and all(
+            part.op == "at" or (part.op in ("==", "!=") and all(map(_is_class, part.args))) for part in uses
+        )
 
     def _length(self, node: Node) -> Node:
         """Only where the formula is plainly that of one example does a length count the classes."""

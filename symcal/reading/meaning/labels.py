@@ -35,6 +35,11 @@ class Labelled:
         centre, sign = int(prediction == "probability"), -1 if self.is_gradient else 1
         return agree([(self.at(negative, v), sign * self.at(1, centre - v)) for v in _POINTS[prediction]])
 
+    def favours_positive(self, negative: int) -> bool:
+        """Whether a higher prediction does more for the positive label than for the negative one."""
+        low, high = (self.at(1, v) - self.at(negative, v) for v in (0.03, 0.96))
+        return low + high < 0 if self.is_gradient else high < low
+
     def is_constant(self, label: int, prediction: Prediction) -> bool:
         values = {self.at(label, v) for v in (*_POINTS[prediction], *_FAR[prediction])}
         return len(values) == 1 and not self.is_gradient

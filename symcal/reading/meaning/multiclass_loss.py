@@ -13,6 +13,7 @@ from symcal.reading.meaning.class_clauses import class_clauses
 from symcal.reading.meaning.class_ranges import Ranges, first_class, names_of_count
 from symcal.reading.meaning.entries import REDUCTIONS, Resolver, is_vector, uses_label_as_class
 from symcal.reading.meaning.evaluation import evaluate
+from symcal.reading.meaning.label_vectors import check_not_examples, label_coding
 from symcal.reading.meaning.roles import Given
 from symcal.reading.meaning.vector_domain import check_vector_domain
 from symcal.reading.options import ReadOptions
@@ -34,11 +35,8 @@ def vector_loss(statement: StatedText, options: ReadOptions) -> VectorLoss:
     given = clauses.parameters
     check_all_used(params, statement.formula.names | statement.names)
 
-    negative = options.negative_label
-    is_margin = (
-        not clauses.coding and negative is None and vector not in PROBABILITIES and _has_margins(formula, vector)
-    )
-    coding = clauses.coding or (number(-1 if is_margin else negative or 0), ONE)
+    stated = clauses.coding or (None if options.negative_label is None else (number(options.negative_label), ONE))
+    coding = label_coding(formula, vector, stated, label_is_class=label_is_class)
     whole = Node("and", formula, *clauses.constraints)
     counts, first = names_of_count(whole, clauses.counts, set(given)), first_class(whole, clauses.first)
     resolver = Resolver(vector, counts, first, coding, label_is_class or clauses.first is not None)
@@ -48,6 +46,9 @@ def vector_loss(statement: StatedText, options: ReadOptions) -> VectorLoss:
     ranges = Ranges({key: value for key, value in given.items() if not isinstance(value, sp.Set)})
     count = ranges.count(formula, [resolver.resolve(each) for each in clauses.counts], options.classes)
     formula, classes = ranges.as_conditions(formula, count), count or options.classes
+    last = None if clauses.counts or count == options.classes else count
+    if last and not label_is_class:
+        check_not_examples(whole.args[0], last)
     if classes is not None and resolver.largest_class > classes:
         largest = resolver.largest_class - 1 + resolver.first
         raise InputError(f"the formula refers to class {largest}, but there are only {classes} classes")
@@ -63,9 +64,10 @@ def vector_loss(statement: StatedText, options: ReadOptions) -> VectorLoss:
     if sum_to_zero and prediction == "probability":
         raise InputError("sum_to_zero applies to scores, and probabilities sum to one")
 
-    judgements = [*statement.notes, *dropped, *bindings.notes]
-    judgements += [notes.SIGNED_LABEL] * is_margin + [notes.RENUMBERED] * (resolver.first == 0)
-    judgements += [notes.REWARD] * options.reward
+    judgements = [*statement.notes, *map(notes.unused, clauses.unused), *dropped, *bindings.notes]
+    judgements += [notes.SIGNED_LABEL] * (not stated and coding[0].value == -1)
+    judgements += [notes.counted_by_sum(last)] if last else []
+    judgements += [notes.RENUMBERED] * (resolver.first == 0) + [notes.REWARD] * options.reward
     loss = VectorLoss(prediction, evaluated.expression, classes, sum_to_zero, bindings.free, notes=tuple(judgements))
     return check_vector_domain(loss, evaluated.hidden, resolver.largest_class)
 
@@ -134,35 +136,6 @@ def _vector_name(formula: Node, parameters: set[str]) -> str:
             "probabilities p, and write a class weight as, for example, 1 + (y == 1)"
         )
     return str(next(iter(vectors), "s"))
-
-
-def _has_margins(formula: Node, vector: str) -> bool:
-    """Whether the label only ever multiplies the scores inside a function, as in `sum(exp(-y_k*s_k))`.
-
-    A one-hot label would then leave out every wrong class.
-    """
-
-    def uses(node: Node, is_summed: bool, is_inside: bool) -> list[bool]:
-        if node.op in (*REDUCTIONS, *OVER):
-            return uses(node.args[0], True, False)
-        if node.op == "mul" and vector in node.names and any(_is_label(part) for part in node.args):
-            return [is_summed and is_inside]
-        if _is_label(node):
-            return [False]
-        parts = node.args[:1] if node.op == "at" else node.args
-        return [use for part in parts for use in uses(part, is_summed, is_inside or node.op not in ("add", "mul"))]
-
-    return set(uses(formula, False, False)) == {True}
-
-
-def _is_label(node: Node) -> bool:
-    """Also with an index, a sign or a constant factor."""
-    return (
-        bool(node.names)
-        and node.names <= LABELS
-        and node.op in ("name", "at", "mul")
-        and not any(part.op == "add" for part in node.walk())
-    )
 
 
 def _kind(vector: str, formula: Node, stated: Prediction | None, option: Prediction | None) -> Prediction:

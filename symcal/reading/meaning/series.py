@@ -19,6 +19,9 @@ def written_out(node: Node, fixed: Mapping[str, sp.Expr], copies: int = 1) -> No
     """
     if node.op not in OVER or (values := _values(node, fixed, copies)) is None:
         return node.map(lambda part: written_out(part, fixed, copies))
+    for key in sorted(node.args[0].names - fixed.keys()):
+        if key.endswith(f"_{node.value}"):
+            raise InputError(f"{key} differs from term to term, so one range cannot stand for it; write the terms out")
     operator, terms, size = node.op.removesuffix("_over"), [], 0
     tests = Node("and", *(each for each in node.args[1].args if each.op not in ("from", "to", "members")))
     for value in values:

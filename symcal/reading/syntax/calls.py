@@ -7,6 +7,7 @@ from symcal.functions import ELEMENTARY
 from symcal.reading import notes
 from symcal.reading.syntax import functions
 from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token
+from symcal.reading.syntax.shapes import added_axis, arrays_in
 from symcal.reading.syntax.tokens import Token
 from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, Node
 from symcal.reading.syntax.vocabulary import FUNCTIONS
@@ -104,8 +105,8 @@ def method(context: Context, array: Node, name: Token, group: Syntax) -> Node:
     if name in functions.UNCHANGING_METHODS:
         if _ROUNDS.search(context.text(group)) and not _is_whole(array):
             raise context.error(_ROUNDING, group)
-        if name == "unsqueeze" and array.op == "name":
-            _check_one_shape(context, array.value, group)
+        if name in ("unsqueeze", "squeeze", "view", "reshape", "flatten", "ravel"):
+            context.added_axes |= dict.fromkeys(arrays_in(array), added_axis(name, context.text(group)))
         return array
     if name == "detach":
         raise context.error("detach changes what training minimizes; give the function itself, as FILE.py:NAME", name)
@@ -124,11 +125,6 @@ def method(context: Context, array: Node, name: Token, group: Syntax) -> Node:
 
 def _is_whole(node: Node) -> bool:
     return node.is_label or node.op in CONDITIONS or (node.op == "number" and node.value.is_Integer)
-
-
-def _check_one_shape(context: Context, array: str, group: Syntax) -> None:
-    if context.example_indices.setdefault(f"{array}.unsqueeze", context.text(group)) != context.text(group):
-        raise context.error(f"{array} has two shapes, which pairs the examples: this is not a per-example loss", group)
 
 
 def _arguments(context: Context, function: str, group: Syntax, axis_at: int) -> tuple[list[Node], dict[str, Node], str]:

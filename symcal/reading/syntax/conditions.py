@@ -88,9 +88,8 @@ def cases(context: Context, tree: Syntax) -> Node:
         value, *conditions = map(context.lower, items(row))
         if any(condition.op not in CONDITIONS for condition in conditions):
             raise context.error("the second column of a case must be a condition", row.children[1])
-        if len({condition.names for condition in conditions}) < len(conditions):
-            raise context.error('ambiguous: the comma in this condition is "and" or "or"', row.children[1])
-        rows.append((value, conditions[0] if len(conditions) == 1 else Node("and", *conditions)))
+        comma = "comma" if len({condition.names for condition in conditions}) < len(conditions) else None
+        rows.append((value, conditions[0] if len(conditions) == 1 else Node("and", *conditions, value=comma)))
     rows.sort(key=lambda row: row[1].op == "true")
     if len(rows) > 1 and rows[-2][1].op == "true":
         raise context.error('only one case can be "otherwise"', tree)

@@ -17,6 +17,7 @@ _KEYWORDS = {
     "min": "low", "a_min": "low", "clip_value_min": "low", "max": "high", "a_max": "high", "clip_value_max": "high",
     "min_val": "low", "max_val": "high", "input": "x", "exponent": "power", "ord": "order", "p": "order",
 }  # fmt: skip
+_LOSS_OPTIONS = ("weight", "label_smoothing", "ignore_index")
 # These change the type or the shape of an array, and no value.
 UNCHANGING_METHODS = frozenset(
     {"float", "double", "astype", "to", "type", "type_as", "item", "clone", "squeeze", "unsqueeze", "flatten", "view"}
@@ -193,6 +194,13 @@ _DEFINITIONS: dict[str, Callable[..., Node]] = {
     "softmax": lambda x: _exp(x) / Node("sum", _exp(x)),
     "log_softmax": lambda x: x - _logsumexp(x),
 }
+
+
+def options_of(function: str) -> set[str]:
+    """The keywords that change its value, whether or not they are read."""
+    slots = inspect.signature(_DEFINITIONS[function]).parameters.values() if function in _DEFINITIONS else ()
+    unread = _LOSS_OPTIONS if function.endswith(("entropy", "logits", "loss")) else ()
+    return {*unread, *(slot.name for slot in slots if slot.default is not slot.empty)}
 
 
 def apply(function: str, arguments: Sequence[Node], keywords: Mapping[str, Node] | None = None) -> Node:

@@ -24,6 +24,7 @@ class Context:
     has_label_entry: bool = False
     indices: Mapping[str, Binder] = field(default_factory=dict)
     example_indices: dict[str, str] = field(default_factory=dict)
+    added_axes: dict[Node, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def lower(self, tree: Syntax) -> Node:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from symcal.reading.syntax.expectations import check_expectations
 from symcal.reading.syntax.tokens import FILLER, Source, Token, blank, closing_brace, retyped, token
 from symcal.reading.syntax.vocabulary import CONSTANTS, FUNCTIONS, GREEK, MODULES, USUAL_NAMES, words
 
@@ -91,7 +92,7 @@ class Scanner:
         self.position = 0
         # TeX takes one character for an argument with no braces: \frac12.
         self.short_arguments = 0
-        self.distributions: set[str] = set()
+        self.expectations: list[tuple[int, int]] = []
         self.letter_forms: dict[str, str] = {}
 
     def tokens(self) -> list[Token]:
@@ -116,6 +117,7 @@ class Scanner:
                 made.start, made.end, made.spaced = start, self.position, spaced
                 tokens.append(made)
                 spaced = made.type in ("NEWLINE", "GAP")
+        check_expectations(self.expectations, tokens, self.source, self.known)
         return tokens
 
     def _token(self, match: re.Match[str]) -> Token | None:
@@ -142,8 +144,8 @@ class Scanner:
         return made
 
     def _word(self, match: re.Match[str]) -> Token:
-        if match[0] == "E" and "E" not in self.known and _SQUARE_BRACKET.match(self.text, self._distribution()[1]):
-            return self._expectation(match.start())
+        if match[0] == "E" and "E" not in self.known and _SQUARE_BRACKET.match(self.text, self._below()[1]):
+            return self._expectation()
         if size := _BATCH_SIZE.match(self.text, match.start()):
             self.position = size.end()
             return token("CONSTANT", "len")
@@ -205,7 +207,7 @@ class Scanner:
             return token(name.upper(), environment[1])
         if name == "mathbb" and (blackboard := _BLACKBOARD.match(self.text, self.position)):
             self.position = blackboard.end()
-            return token("CONSTANT", "reals") if "R" in blackboard[0] else self._expectation(start)
+            return token("CONSTANT", "reals") if "R" in blackboard[0] else self._expectation()
         if name in FUNCTIONS and name not in _UNSUPPORTED:
             return token("FUNCTION", FUNCTIONS[name])
         if name == "not" and (negated := _NEGATED.match(self.text, self.position)):
@@ -214,20 +216,17 @@ class Scanner:
         unknown = f"unknown command \\{name}; if it is your own, give its definition with --macros"
         raise self.source.error(_UNSUPPORTED.get(name, unknown), start)
 
-    def _distribution(self) -> tuple[str, int]:
-        """What stands below an expectation, and where that ends."""
+    def _below(self) -> tuple[int, int]:
+        """Where the subscript of an expectation starts and ends."""
         if not (below := _BELOW_EXPECTATION.match(self.text, self.position)):
-            return "", self.position
-        end = (closing_brace(self.text, below.start(1)) or below.start(1)) + 1 if below[1] == "{" else below.end()
-        return re.sub(r"[\s\0{}]", "", self.text[below.start(1) : end]), end
+            return self.position, self.position
+        start = below.start(1)
+        return start, (closing_brace(self.text, start) or start) + 1 if below[1] == "{" else below.end()
 
-    def _expectation(self, start: int) -> Token:
+    def _expectation(self) -> Token:
         """A mean over the examples. Without square brackets it reaches as far as a sum does."""
-        distribution, self.position = self._distribution()
-        self.distributions.add(distribution)
-        if len(self.distributions) > 1 or re.search(r"[|=+]|\\mid", distribution):
-            cause = "this expectation runs over some of the examples only; give the loss of one example and its label"
-            raise self.source.error(cause, start)
+        self.expectations.append(self._below())
+        self.position = self.expectations[-1][1]
         made = token("FUNCTION" if _SQUARE_BRACKET.match(self.text, self.position) else "BIG", "mean")
         made.subscript = "examples"
         return made

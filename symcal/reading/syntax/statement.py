@@ -11,12 +11,14 @@ from symcal.reading import notes, size_limits
 from symcal.reading.syntax.brackets import pair_brackets
 from symcal.reading.syntax.clauses import Clause, split_clauses
 from symcal.reading.syntax.definitions import ParsedClause, find_main, unfold, with_entries
+from symcal.reading.syntax.functions import options_of
 from symcal.reading.syntax.grammar import parse
 from symcal.reading.syntax.lowering import RULES
 from symcal.reading.syntax.names import classify_words
 from symcal.reading.syntax.parse_tree import Context
 from symcal.reading.syntax.pastes import check_brackets, check_e, check_exponents
 from symcal.reading.syntax.scanner import Scanner
+from symcal.reading.syntax.shapes import check_unpaired
 from symcal.reading.syntax.tokens import Source, Token, at, full_name, in_ascii, matching, top_level
 from symcal.reading.syntax.tree import CONDITIONS, ONE, Node, name, number
 from symcal.reading.syntax.vocabulary import LABELS
@@ -36,7 +38,8 @@ _CONSTANTS = {"e": number(sp.E), "pi": number(sp.pi)}
 class StatedText:
     """`side` is "pos" or "neg" if the head says that `formula` is one partial loss; `neg` is the other, if stated.
 
-    `head` holds the arguments to the left of =, and `names` the names of both formulas.
+    `head` holds the arguments to the left of =, `names` the names of both formulas, and `unused` those of
+    `values` that nothing refers to.
     """
 
     formula: Node
@@ -49,6 +52,7 @@ class StatedText:
     notes: tuple[str, ...] = ()
     names: frozenset[str] = frozenset()
     is_derivative: bool = False
+    unused: tuple[str, ...] = ()
 
 
 def _tokenize(text: str, known: Collection[str] = (), macros: str = "") -> tuple[list[Token], Source]:
@@ -127,8 +131,13 @@ def read_statement(
         check_e(tokens, source)
     formulas = [formula.replace(constants) for formula in formulas]
     names = frozenset().union(*(formula.names for formula in formulas))
-    for key in sorted(values.keys() - {"K", *(key for each in parsed for key in each.body.names)}):
-        raise source.error(f"a value is given for {key}, but the formula has no {key}", definitions[key].start)
+    unused = sorted(values.keys() - {"K", *(key for each in parsed for key in each.body.names)})
+    for key in unused:
+        if function := next((each for each in tokens if each.type == "FUNCTION" and key in options_of(each)), None):
+            cause = f"ambiguous: {key} is an argument of {function}, or is not used; put it in the call, or drop it"
+            raise source.error(cause, definitions[key].start)
+    for body in (*formulas, *(clause.body for clause in parsed)) if context.added_axes else ():
+        check_unpaired(body, context.added_axes, {*known, *values, *ranged} - LABELS)
     if len(main) > 1:
         # The head L(0, t) says how the negative label is coded.
         codes = {int(mark) for clause in clauses for mark in clause.marks if mark in ("0", "-1")}
@@ -147,6 +156,7 @@ def read_statement(
         tuple(dict.fromkeys(context.notes)),
         names,
         bool(derivative),
+        tuple(unused),
     )
 
 
