@@ -15,6 +15,8 @@ from symcal.runtime.files import protect_inputs, write_files
 @click.command(cls=parsing.Command, short_help="Write the derivation as PDF, LaTeX, HTML or Markdown.")
 @click.argument("loss")
 @click.option("-o", "--output", required=True, metavar="FILE", help="Ends in .pdf, .tex, .html or .md.")
+@click.option("--only", multiple=True, metavar="NAME,...", help="Just these findings, such as calibrated,psi.")
+@click.option("--self-contained", is_flag=True, help="Also prove the general theorems, which are otherwise cited.")
 @parsing.neg_option
 @parsing.reading_options
 @parsing.gradient_option
@@ -24,7 +26,7 @@ from symcal.runtime.files import protect_inputs, write_files
 @parsing.timeout_option("for the verdicts")
 def derive(loss: str, output: str, **options: Any) -> None:
     """Write the results about LOSS, and their proofs step by step."""
-    document = parsing.take_document_options(options, "eta", "ties")
+    document = parsing.take_document_options(options, "eta", "ties", "only", "self_contained")
     request = request_of(loss, options)
     protect_inputs([output], files_of(request))
     _write("derive", request, output, document)

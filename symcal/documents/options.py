@@ -3,12 +3,13 @@
 import os
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
 from symcal.documents.latex.notation import notation_files, read_notation
+from symcal.documents.passages import WHOLE
 from symcal.errors import InputError
 from symcal.runtime.files import protect_inputs
 
@@ -34,11 +35,22 @@ class DocumentOptions:
     label_prefix: str = ""
     eta: Any = None
     ties: Any = None
+    only: tuple[str, ...] = ()
+    self_contained: bool = False
 
 
 def _prefix_from(stem: str) -> str:
     safe = re.sub(r"[^A-Za-z0-9.-]", "-", stem)
     return safe if re.fullmatch(r"[\w.-]+", stem, re.ASCII) else f"{safe}-{zlib.crc32(os.fsencode(stem)):x}"
+
+
+def _findings(given: object) -> tuple[str, ...]:
+    """From "a,b" or a list of such. The derivation says which of them it has."""
+    items = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    names = [name.strip().replace("-", "_") for item in items for name in str(item).split(",")]
+    if not any(names) or WHOLE in names:
+        raise InputError(f"only takes the names of findings, such as calibrated,psi, unlike {given!r}")
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def files_in(given: Mapping[str, Any]) -> list[Path]:
@@ -60,6 +72,8 @@ def read_options(path: str | os.PathLike[str] | None = None, **given: Any) -> Do
         given[name] = str(given.get(name, choices[0])).lower()
         if given[name] not in choices:
             raise InputError(f"the {name} must be {' or '.join(choices)}, not {given[name]!r}")
+    if "only" in given:
+        given["only"] = _findings(given["only"])
     if isinstance(given.get("notation"), Iterator):
         given["notation"] = list(given["notation"])
     protect_inputs([] if path is None else [path], files_in(given))

@@ -22,6 +22,7 @@ from symcal.documents.latex.tabular import tabular
 from symcal.documents.latex.text import Tex, escape
 from symcal.documents.latex.width import text_width
 from symcal.documents.options import TEMPLATES, DocumentOptions
+from symcal.documents.passages import Passages
 from symcal.documents.plots.curves import Plot, draw
 from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture, side_by_side, typeset
 from symcal.errors import InputError
@@ -185,13 +186,26 @@ def render(
     landscape: bool = False,
 ) -> Document:
     """Fill a template. `losses` are those that it shows: their parameters keep their names under any notation."""
-    options, losses = options or DocumentOptions(), tuple(losses)
+    fill = partial(_filled, template, context, options or DocumentOptions(), tuple(losses), landscape)
+    document, passages = fill(None)
+    chosen = passages.choose(document.options.only)
+    return document if chosen is None else fill(chosen)[0]
+
+
+def _filled(
+    template: str,
+    context: Mapping[str, Any],
+    options: DocumentOptions,
+    losses: Sequence[Loss | VectorLoss],
+    landscape: bool,
+    chosen: set[str] | None,
+) -> tuple[Document, Passages]:
     notation = Notation(options.notation, (parameter.symbol for loss in losses for parameter in loss.parameters))
     reads_probabilities = any(isinstance(loss, VectorLoss) and loss.prediction == "probability" for loss in losses)
     width, points = _FRAGMENT_PAGE if options.fragment else (59.0, 645.0) if landscape else _PAGE
     prefix = options.label_prefix.rstrip(":") + ":" if options.label_prefix else ""
     layout = LineBreaker(Printer(notation, "p" if reads_probabilities else "s"), width, prefix)
-    figures = _Figures(layout, points)
+    figures, passages = _Figures(layout, points), Passages(notation, chosen)
 
     def listed(things: Iterable[Any], last: str = "and") -> Tex:
         """a, b and c"""
@@ -201,6 +215,9 @@ def render(
     environment = _environment(loader := TemplateLoader(options), layout.show)
     environment.globals.update(
         {name: getattr(layout, name) for name in ("display", "region", "label", "ref", "eqref")},
+        passage=passages.passage,
+        need=passages.need,
+        shows=passages.shows,
         n=_Names(notation),
         sym={name: value for name, value in vars(symbols).items() if isinstance(value, sp.Symbol)},
         table=partial(tabular, layout),
@@ -224,11 +241,13 @@ def render(
         if options.templates is None:
             raise
         raise _blamed(error, options.templates) from None
+    passages.finish(latex)
     lines = [line.rstrip() for line in layout.with_definitions(latex).strip().splitlines()]
     kept = [line for line, before in zip(lines, ["", *lines], strict=False) if line or before]
-    return Document(
+    document = Document(
         "\n".join(kept) + "\n", options, tuple(layout.statements), tuple(figures.drawings), tuple(loader.loaded)
     )
+    return document, passages
 
 
 def _is_function(value: Any) -> bool:

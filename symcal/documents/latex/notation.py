@@ -215,6 +215,7 @@ class Notation:
         self._parameters = frozenset(parameters)
         self._taken = {_appearance(spell(parameter.name)) for parameter in self._parameters}
         self._users: dict[str, dict[str, bool]] = {}
+        self._recent: set[str] = set()
 
     def _spelling(self, role: str) -> str:
         if role in self._renamed:
@@ -231,10 +232,16 @@ class Notation:
     def use(self, owner: str, latex: str, *, renamed: bool = False) -> Tex:
         users = self._users.setdefault(_appearance(latex), {})
         users[owner] = renamed
+        self._recent.add(owner)
         if len(users) > 1 and any(users.values()):
             clash = f"{' and '.join(sorted(users))} would both be written {latex}"
             raise InputError(f"notation: {clash}; {self._way_out(users)}")
         return Tex(latex)
+
+    def recently_used(self) -> set[str]:
+        """The roles that were printed since this was last called."""
+        recent, self._recent = self._recent, set()
+        return recent
 
     def _way_out(self, users: Mapping[str, bool]) -> str:
         """The user chose one of the spellings on purpose, so the other should give way if it can."""

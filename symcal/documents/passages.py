@@ -1,0 +1,98 @@
+"""Which passages of a template are printed: those on the findings that were asked for, and all that they rest on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+
+from symcal.documents.latex.notation import Notation
+from symcal.documents.latex.text import Tex
+from symcal.errors import InputError
+
+# What a passage is about if it belongs in the whole derivation, and in no choice of findings.
+WHOLE = "whole"
+_OUTSIDE = ""
+
+
+@dataclass
+class _Passage:
+    about: set[str] = field(default_factory=set)
+    defines: set[str] = field(default_factory=set)
+    needs: set[str] = field(default_factory=set)
+    labels: set[str] = field(default_factory=set)
+    references: set[str] = field(default_factory=set)
+    symbols: set[str] = field(default_factory=set)
+    inner_texts: list[str] = field(default_factory=list)
+
+
+class Passages:
+    """A first rendering prints every passage and notes what each uses. A second one prints only the `chosen`."""
+
+    def __init__(self, notation: Notation, chosen: Collection[str] | None = None) -> None:
+        self._notation, self._chosen = notation, chosen
+        self._found = {_OUTSIDE: _Passage()}
+        self._open = [_OUTSIDE]
+        self._was_asked = False
+
+    def passage(
+        self, name: str, about: str = "", defines: str = "", needs: str = "", *, caller: Callable[[], str]
+    ) -> Tex:
+        """`<% call passage("risk", defines="C H") %>`. Each keyword is a list of names with spaces between."""
+        if self._chosen is not None:
+            return Tex(caller() if name in self._chosen else "")
+        found, outer = self._found.setdefault(name, _Passage()), self._open[-1]
+        found.about.update(about.split())
+        found.defines.update(defines.split())
+        found.needs.update([outer, *needs.split()])
+        self._note_symbols()
+        self._open.append(name)
+        self.finish(text := caller())
+        self._found[outer].inner_texts.append(text.strip())
+        return Tex(text)
+
+    def need(self, name: str) -> str:
+        """For a passage that this one rests on without a reference to it."""
+        self._found[self._open[-1]].needs.add(name)
+        return ""
+
+    def shows(self, name: str) -> bool:
+        """For a pointer to a passage that is worth having only if that is printed anyway."""
+        self._was_asked = True
+        return name in (self._chosen or ())
+
+    def _note_symbols(self) -> None:
+        self._found[self._open[-1]].symbols.update(self._notation.recently_used())
+
+    def finish(self, text: str) -> None:
+        """The innermost open passage, or the whole document, came out as `text`."""
+        self._note_symbols()
+        found = self._found[self._open.pop()]
+        while found.inner_texts:
+            text = text.replace(found.inner_texts.pop(), "", 1)
+        found.labels.update(re.findall(r"\\label\{([^}]*)\}", text))
+        found.references.update(re.findall(r"\\(?:eq)?ref\{([^}]*)\}", text))
+
+    def choose(self, only: Collection[str]) -> set[str] | None:
+        """After the first rendering. None if that one will do."""
+        topics = {topic for found in self._found.values() for topic in found.about}
+        if missing := [topic for topic in only if topic not in topics]:
+            others = ", ".join(sorted(topics - {WHOLE}))
+            hint = f"it has {others}" if others else "its templates mark no findings"
+            raise InputError(f"this document has nothing on {missing[0]}; {hint}")
+        chosen: set[str] = set()
+        waiting = [_OUTSIDE, *(name for name, found in self._found.items() if found.about & set(only or topics))]
+        while waiting:
+            if (name := waiting.pop()) in self._found and name not in chosen:
+                chosen.add(name)
+                waiting += self._grounds(self._found[name])
+        return None if len(chosen) == len(self._found) and not self._was_asked else chosen
+
+    def _grounds(self, passage: _Passage) -> list[str]:
+        """The passages that it names or refers to, and the first to define each of its symbols."""
+        named = [name for name, found in self._found.items() if found.labels & passage.references]
+        definers = (
+            next((name for name, found in self._found.items() if symbol in found.defines), _OUTSIDE)
+            for symbol in passage.symbols - passage.defines
+        )
+        return [*passage.needs, *named, *definers]
