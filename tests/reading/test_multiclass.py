@@ -53,7 +53,8 @@ SAME = {
     "sum((2*(k == y) - 1 - s[k])^2 for k in classes)": [r"\sum_k (y_k - s_k)^2, y_k \in \{-1, 1\}"],
     "sum(exp(s[k] - (k == y)*s[k]/2) for k)": [r"\sum_k e^{s_k - y_k s_k/2}"],
     r"\sum_{k: y_k = -1} e^{s_k}, y_k = \pm 1": [r"\sum_{k: y_k = -1} e^{s_k}"],
-    "-log(p[y]), K = 10": ["-log(p[y]), num_classes = 10"],
+    "max(1 - (2*(k == y) - 1)*s[k] for k)": [r"\max_k (1 - y_k s_k)"],
+    "-log(p[y]), K = 10": ["-log(p[y]), num_classes = 10", "-log(p[y]), K = 10, C = 2"],
     "exp(-sum((k == y)*s[k] for k in classes))": [r"\exp(-\sum_k y_k s_k)"],
     "sum(p[k]**2 for k in classes) - 2*p[y]": [r"\sum_k p^2_k - 2p_y"],
     "sum(sum(max(0, s[j] - s[k]) for j) for k) - s[y]": [
@@ -153,6 +154,8 @@ def test_a_parameter_never_has_the_name_of_an_entry():
         ("-log(softmax(s - y)[y])", "number of a class in one place"),
         (r"s_y - s_{y^*}", "two candidate labels"),
         ("-(1 + (y == 0))*log(p[y])", "no class 0"),
+        ("-(1 + (y == m))*log(p[y]), m = -1", "no class -1"),
+        ("-(1 + (y < 1))*log(p[y])", "no class 0"),
         ("-log(p[y]), y in {2, ..., K}", "these values of y"),
         ("-log(p[y]), y in {1, 3, ..., K}", "steps of 1"),
         ("-log(p[y]), y in {1, ..., 4}, K = 5", "has 4 and 5"),

@@ -55,7 +55,7 @@ def class_clauses(statement: StatedText, vector: str, params: Given, *, label_is
         found.counts.append(from_sympy(count))
     for key, value in found.parameters.items():
         _check_parameter(key, vector)
-        if key in statement.unused and key in CLASS_COUNTS and value.is_Integer and value >= 2:
+        if key in statement.unused and key in CLASS_COUNTS and not found.counts and value.is_Integer and value >= 2:
             found.counts.append(number(value))
         elif key in statement.unused:
             found.unused.append(key)

@@ -1,7 +1,8 @@
 """Give each name of a multiclass formula its one type, and each use of a vector its class."""
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import sympy as sp
@@ -56,7 +57,7 @@ class Resolver:
     """The result has `entry` nodes for the vector, y for the label and K for the count. Its classes run from 1.
 
     `first` is the number that the text gives the first class, and `coding` the label's entries at a wrong class and
-    at the true one. `counts` are the names of K.
+    at the true one. `counts` are the names of K, and `fixed` the values of parameters.
     """
 
     vector: str
@@ -64,6 +65,7 @@ class Resolver:
     first: int
     coding: tuple[Node, Node]
     label_is_class: bool
+    fixed: Mapping[str, float]
     largest_class: int = 0
     _firsts: dict[Binder, int] = field(default_factory=dict)
 
@@ -114,9 +116,14 @@ class Resolver:
     def _comparison(self, node: Node) -> Node:
         subject = next(side for side in node.args if _is_class(side))
         first = self._first(subject)
-        for side in node.args:
-            if side.op == "number" and side.value < first and subject.value not in self._firsts:
-                raise InputError(_FROM_ONE.format(side.value) if first else f"there is no class {side.value}")
+        for place, side in enumerate(node.args):
+            is_named = not side.names or (side.names <= self.fixed.keys() and node.op in ("==", "!="))
+            if is_named and subject.value not in self._firsts:
+                # `y < 1` asks for class 0 as much as `y == 0` does.
+                value = approximate(side, self.fixed)
+                lowest = math.ceil(value) - 1 if node.op == "><"[place] and math.isfinite(value) else value
+                if lowest < first:
+                    raise InputError(_FROM_ONE.format(f"{lowest:g}") if first else f"there is no class {lowest:g}")
         return node.map(lambda side: self.resolve(side) if first else self.resolve(side) + ONE)
 
     def _name(self, node: Node, current: Node | None) -> Node:

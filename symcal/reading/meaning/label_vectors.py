@@ -72,7 +72,7 @@ def _has_margins(formula: Node, vector: str) -> bool:
 
     def uses(node: Node, is_summed: bool, is_inside: bool) -> list[bool]:
         if node.op in (*REDUCTIONS, *OVER):
-            return uses(node.args[0], True, False)
+            return uses(node.args[0], True, node.op not in ("sum", "mean", "sum_over"))
         if node.op == "mul" and vector in node.names and any(_is_label(part) for part in node.args):
             return [is_summed and is_inside]
         is_shifted = node.op == "add" and any(each.op in ("at", "name") and vector in each.names for each in node.args)

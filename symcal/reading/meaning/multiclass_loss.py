@@ -39,11 +39,12 @@ def vector_loss(statement: StatedText, options: ReadOptions) -> VectorLoss:
     coding = label_coding(formula, vector, stated, label_is_class=label_is_class)
     whole = Node("and", formula, *clauses.constraints)
     counts, first = names_of_count(whole, clauses.counts, set(given)), first_class(whole, clauses.first)
-    resolver = Resolver(vector, counts, first, coding, label_is_class or clauses.first is not None)
+    ranges = Ranges({key: value for key, value in given.items() if not isinstance(value, sp.Set)})
+    fixed = {key: float(value) for key, value in ranges.fixed.items()}
+    resolver = Resolver(vector, counts, first, coding, label_is_class or clauses.first is not None, fixed)
     formula = resolver.resolve(formula)
     _check_names(formula, vector, given, statement)
 
-    ranges = Ranges({key: value for key, value in given.items() if not isinstance(value, sp.Set)})
     count = ranges.count(formula, [resolver.resolve(each) for each in clauses.counts], options.classes)
     formula, classes = ranges.as_conditions(formula, count), count or options.classes
     last = None if clauses.counts or count == options.classes else count
