@@ -8,6 +8,7 @@ the witness if the claim is refuted, and with the reason if it is undecided.
 
 from typing import Any, NoReturn
 
+from symcal.binary.claims.registry import CLAIMS
 from symcal.errors import InputError, Undecided
 from symcal.model.verdict import Verdict
 from symcal.reading.loss_text import loss_text
@@ -44,7 +45,7 @@ __tracebackhide__ = __unittest = True
 
 def assert_calibrated(loss: Any, **arguments: Any) -> None:
     """Minimizing the loss picks a likeliest class."""
-    _assert("calibrated", "classification-calibrated", _report(loss, arguments))
+    _assert("calibrated", _report(loss, arguments))
 
 
 def assert_proper(loss: Any, *, tolerance: Any = 0, **arguments: Any) -> None:
@@ -75,37 +76,37 @@ def assert_proper(loss: Any, *, tolerance: Any = 0, **arguments: Any) -> None:
 
 def assert_strictly_proper(loss: Any, **arguments: Any) -> None:
     """Reporting the true probability is the only optimum."""
-    _assert("strictly_proper", "strictly proper", _report(loss, arguments))
+    _assert("strictly_proper", _report(loss, arguments))
 
 
 def assert_ovr_consistent(loss: Any, **arguments: Any) -> None:
     """Used one-versus-rest with `classes` classes, the binary loss picks a likeliest one."""
-    _assert("ovr_consistent", "one-versus-rest consistent", _report(loss, arguments))
+    _assert("ovr_consistent", _report(loss, arguments))
 
 
 def assert_convex(loss: Any, **arguments: Any) -> None:
     """Both partial losses are convex."""
-    _assert("convex", "convex", _report(loss, arguments))
+    _assert("convex", _report(loss, arguments))
 
 
 def assert_continuous(loss: Any, **arguments: Any) -> None:
     """Neither partial loss jumps."""
-    _assert("continuous", "continuous", _report(loss, arguments))
+    _assert("continuous", _report(loss, arguments))
 
 
 def assert_symmetric(loss: Any, **arguments: Any) -> None:
     """The partial losses add up to a constant, which makes the loss robust to uniform label noise."""
-    _assert("symmetric", "symmetric", _report(loss, arguments))
+    _assert("symmetric", _report(loss, arguments))
 
 
 def assert_minimizer_unique(loss: Any, **arguments: Any) -> None:
     """For every eta in (0, 1), one finite prediction is optimal."""
-    _assert("minimizer_unique", "minimized at one point", _report(loss, arguments))
+    _assert("minimizer_unique", _report(loss, arguments), "minimized at one point")
 
 
 def assert_minimizer_increasing(loss: Any, **arguments: Any) -> None:
     """The optimal prediction is unique, continuous and strictly increasing in eta."""
-    _assert("minimizer_increasing", "minimized at a point that increases with eta", _report(loss, arguments))
+    _assert("minimizer_increasing", _report(loss, arguments), "minimized at a point that increases with eta")
 
 
 def assert_formula(loss: Any, claim: str, **arguments: Any) -> None:
@@ -144,11 +145,12 @@ def _report(loss: Any, arguments: dict[str, Any]) -> Any:
     return loss
 
 
-def _assert(name: str, quality: str, report: Any) -> None:
+def _assert(name: str, report: Any, quality: str = "") -> None:
+    """`quality` is for a claim whose words are not an adjective."""
     if name not in Workbench(report).claims:
         raise InputError(f"{name} is a claim about binary losses, and this one is multiclass")
     if not (verdict := getattr(report, name)).holds:
-        _fail(quality, report, verdict)
+        _fail(quality or CLAIMS[name].words, report, verdict)
 
 
 def _fail(quality: str, report: Any, verdict: Verdict, remark: str = "") -> NoReturn:

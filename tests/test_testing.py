@@ -39,7 +39,7 @@ def test_a_scale_is_not_equality():
 def test_the_tolerance_is_on_the_distortion():
     testing.assert_proper("-log(q + 1e-7)", tolerance=1e-7)
     for tolerance in (0, 0.9e-7):
-        with pytest.raises(AssertionError, match="up to 1e-7 from the truth"):
+        with pytest.raises(AssertionError, match="up to 1.00e-7 from the truth"):
             testing.assert_proper("-log(q + 1e-7)", tolerance=tolerance)
     with pytest.raises(AssertionError, match="distortion, which was not decided"):
         testing.assert_proper("multiclass-focal", tolerance=0.5)

@@ -25,6 +25,7 @@ from symcal.reals.cells import Cell, Pieces, aligned, extreme, merged
 from symcal.reals.signs.constants import compare, enclosure, point_between, sign
 from symcal.runtime.deadline import check_time, time_share
 from symcal.symbolic.symbols import theta
+from symcal.wording.reason import say
 
 CLOSED_FORM_SHARE = 0.15
 
@@ -45,7 +46,7 @@ class Transform:
 def wrong_envelopes(analysis: Analysis) -> dict[int, Envelope]:
     """For the eta above (+1) and below (-1) one half, the envelope of the wrong predictions, where there are any."""
     if not all(segment.finite for segment in analysis.envelope.segments):
-        raise NotDefined("psi is not defined, because the Bayes risk is minus infinity for some eta")
+        raise NotDefined(say("$psi$ is not defined, because the Bayes risk is minus infinity for some $eta$"))
     sides = (1,) if optional(lambda: analysis.mirrored) else (1, -1)
     return {side: wrong for side in sides if (wrong := analysis.half_envelope(-side)) is not None}
 

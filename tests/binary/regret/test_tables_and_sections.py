@@ -103,6 +103,7 @@ def test_a_table_in_a_notebook_and_as_a_pdf(tmp_path):
     [
         ("log", ["Kullback-Leibler", "Pinsker-type bound", "give back the partial losses"]),
         ("squared", ["Completing the square", "clipped to that range"]),
+        ("min((1 - t)^2, 3)", ["is flat", r"\ge 4(\eta - q)^{2}"]),
         ("focal", ["reported as $69", "interval arithmetic"]),
         ("cost-weighted", ["subgradient", "No constant"]),
         ("hinge", ["straight pieces", "lies above its tangent"]),
