@@ -101,6 +101,17 @@ def couples_pixels(caller: Caller, points: Sequence[Any], labels: Sequence[int])
     return False
 
 
+def crosses_examples(binary: Caller, points: Sequence[float]) -> bool:
+    """Whether every prediction meets every label, as when a row is broadcast against a column.
+
+    That coupling comes from a wrong shape. Any other is the code's own, and a shape that hides it is the wrong one.
+    """
+    try:
+        return agree(*(binary.values(points[:5], labels).mean() for labels in ((1, 1, 0, 0, 0), (0, 0, 1, 0, 1))))
+    except Failed:
+        return False
+
+
 def _images(caller: Caller) -> list[tuple[Shape, Shape]]:
     """The shapes of an image and of its labels, with the examples in a line."""
     form = caller.form

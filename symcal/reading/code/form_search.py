@@ -83,7 +83,9 @@ class FormSearch:
             if self.width is None:
                 self.binary, self.coding = caller, coding
                 self.two_sided = has_two_sides(caller, [own[0] for own in codings])
-                self.couples_pixels = axes.couples_pixels(caller, self.points[::3], coding)
+                self.couples_pixels = axes.couples_pixels(caller, self.points[::3], coding) or bool(
+                    self.two_sided and self.mixing and not axes.crosses_examples(self.mixing, self.points)
+                )
             return
 
     def _candidate(self, caller: Caller, points: Sequence[Any]) -> Caller | None:

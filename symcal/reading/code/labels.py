@@ -74,7 +74,7 @@ def counts_from_one(caller: Caller) -> bool:
 def is_quantity(caller: Caller, label: int, points: Sequence[Any] = ()) -> bool:
     """Whether the code computes with the label, as in `y * log(p)`, so that one between two classes has a loss too."""
     points = _points(caller) if caller.form.classes else points
-    between = caller.in_form(label_type=float).curve(points, label + 0.5)
+    between = caller.in_form(label_type=float).curve(points, label + 0.437)
     return not ignores_input(between) and not any(
         agree(between, caller.curve(points, other)) for other in (label, label + 1, _FAR)
     )
@@ -85,7 +85,7 @@ def further_label(caller: Caller, points: Sequence[Any], labels: Sequence[int]) 
     form = caller.form
     if form.one_hot or caller.function.label is None:
         return None
-    points = _points(caller) if form.classes else points
+    points = _points(caller) if form.classes else [*points, -0.61, -1.3]
     if agree(*(caller.curve(points, label) for label in labels[:2])):
         return None  # Its labels are not these at all, which is found later.
     for label in (max(labels) + 1, *[-1] * form.first_class):

@@ -126,6 +126,7 @@ COUPLES, MORE = "couples the examples of a batch", "has a loss for more than"
 REFUSED = {
     "focal-of-the-mean": (focal_of_the_mean, {}, COUPLES),
     "root-of-each-image": (root_of_each_image, {}, COUPLES),
+    "by-position": (lambda logits, y: (binary(logits, y) * 0.99 ** np.arange(len(y))).mean(), {}, COUPLES),
     "capped-mean": (lambda logits, y: min(binary(logits, y).mean(), 1000), {}, COUPLES),
     "flooded": (lambda logits, y: abs(entropies(logits, y).mean() - 1e-3) + 1e-3, {}, COUPLES),
     "for-some-parameters": (
@@ -161,6 +162,11 @@ def test_what_only_seems_to_be_a_loss_of_one_example(source, arguments, cause):
 
 def test_a_boolean_label():
     assert read(lambda p, y: -(y * np.log(p) + ~y * np.log(1 - p))) == read("-log(q)")
+
+
+def test_a_label_in_arithmetic_is_no_rank():
+    loss = read(lambda z, y: (0.75 - 0.5 * y) * np.exp(z - 2 * y * z), labels=(0, 1))
+    assert loss == read("exp(-t)/4", neg="3*exp(t)/4")
 
 
 def test_overflow_is_no_gap_in_the_domain():
