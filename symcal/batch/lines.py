@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain, islice
 from typing import Any
 
 from symcal.batch.numbering import Numbering
@@ -22,6 +23,9 @@ _COMMENT = ("#", "%", "//", "```")
 _JSON = re.compile(r"""\[?\s*\{\s*["']|\[\s*"|[\[\]{}],?$|\{\s*\}$""")
 _UNDECODED = re.compile("[\0\ufffd]")
 _LONGEST_LINE = 1_000_000
+_DASHED = re.compile(r"\s*[-–—]\s")
+_HEADING = re.compile(r".*:\s*|\s*[^\W\d]{2,}(?: \w+)+\s*|\s*(?:-{3,}|={3,})\s*")
+_MOST_DASHES = 1000
 
 
 @dataclass(frozen=True)
@@ -56,16 +60,41 @@ def is_comment(line: str) -> bool:
     return not line or (line.startswith(_COMMENT) and not RUINED_CELL.match(line))
 
 
-def listed_entries(found: Iterable[Line], name: str) -> Iterator[BatchEntry]:
+def _without_bullets(found: Iterator[Line], name: str) -> Iterator[Line]:
+    """A dash and a space are a minus only if some loss goes without them, so the first such lines wait for one."""
+    held: list[Line] = []
+    dashes = 0
+    for line in found:
+        is_dashed = bool(_DASHED.match(line[1]))
+        if not (is_dashed or is_comment(line[1]) or _HEADING.fullmatch(line[1])):
+            yield from chain(held, [line], found)
+            return
+        if (dashes := dashes + is_dashed) > _MOST_DASHES:
+            break
+        if dashes:
+            held.append(line)
+        else:
+            yield line
+    if dashes > 1:
+        raise InputError(
+            f"each loss in {name} begins with a dash and a space, which may be a bullet or a minus; "
+            "remove the bullets, or the space after a minus"
+        )
+    yield from held
+
+
+def listed_entries(found: Iterable[Line], name: str, *, can_wait: bool) -> Iterator[BatchEntry]:
     numbering = Numbering()
-    for number, line in found:
-        if number == 1 and line.strip() in ("[", "{"):
+    listed = ((number, line.strip()) for number, line in _without_bullets(iter(found), name) if not is_comment(line))
+    opening = list(islice(listed, 2 * can_wait))
+    below = {opening[0][0]: opening[1][1]} if len(opening) == 2 else {}
+    for number, line in chain(opening, listed):
+        if number == 1 and line in ("[", "{"):
             raise InputError(f"{name} is one JSON document; write one object on each line, as jq -c '.[]' does")
-        if not is_comment(line):
-            try:
-                yield BatchEntry(number, line.strip(), source_on(numbering.without_number(line.strip())))
-            except InputError as error:
-                yield BatchEntry(number, line.strip(), error)
+        try:
+            yield BatchEntry(number, line, source_on(numbering.without_number(line, below.get(number, ""))))
+        except InputError as error:
+            yield BatchEntry(number, line, error)
 
 
 def check_text(text: str) -> None:

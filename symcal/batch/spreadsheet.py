@@ -2,15 +2,16 @@
 
 import ast
 import csv
+import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from symcal.batch.lines import BatchEntry, Line, check_text, is_comment, listed_entries
+from symcal.batch.lines import BatchEntry, Line, check_text, is_comment, lines, listed_entries
 from symcal.batch.many import OWN_ARGUMENTS, SWITCHES
 from symcal.batch.numbering import Numbering
 from symcal.batch.request import Settings
@@ -34,12 +35,14 @@ class _Header:
     delimiter: str | None
 
 
-def entries(found: Iterable[Line], name: str, note: Callable[[str], object]) -> Iterator[BatchEntry]:
+def entries(file: io.BufferedReader, name: str, note: Callable[[str], object]) -> Iterator[BatchEntry]:
     """The rows of a table if the file has a header, and else its lines. `note` is told what is passed over.
 
     Only a file that is named as a table may have a title above its header: any other may be a stream that cannot wait.
     """
-    found, is_table = iter(found), name.lower().endswith(_SUFFIXES)
+    # A program that sends one line and waits for its result must get it.
+    can_wait = file.seekable() or file.peek(1).count(b"\n") > 1
+    found, is_table = lines(file, name), name.lower().endswith(_SUFFIXES)
     seen: list[Line] = []
     for number, line in found:
         if (header := _header_in(line, is_table)) is not None:
@@ -55,7 +58,7 @@ def entries(found: Iterable[Line], name: str, note: Callable[[str], object]) -> 
                 break
     if is_table and seen and _ROW_OF_WORDS.fullmatch(seen[0][1]):
         raise InputError(f"{name} has no column named loss; its first row is {seen[0][1][:80]}")
-    yield from listed_entries(chain(seen, found), name)
+    yield from listed_entries(chain(seen, found), name, can_wait=can_wait)
 
 
 def _column(cell: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from symcal.batch.lines import BatchEntry, lines
+from symcal.batch.lines import BatchEntry
 from symcal.batch.many import Result, Started, Task, complaint, submitting, task_of, window
 from symcal.batch.request import Code, Request
 from symcal.batch.spreadsheet import entries
@@ -55,7 +55,7 @@ def batch(
     if is_same_file(stream.fileno(), 1):
         raise InputError(f"the results would be written into {name}, which is the input; send them to another file")
     total = _count(stream, name)
-    found = entries(lines(stream, name), name, lambda note: tell(f"symcal: {note}"))
+    found = entries(stream, name, lambda note: tell(f"symcal: {note}"))
     tasks = (_task(entry, common, allow_code) for entry in found)
     tally = _Tally(required)
     with Progress(total) as progress, submitting(None, workers, not verdicts_only) as submit:
@@ -87,14 +87,9 @@ def _count(stream: io.BufferedReader, name: str) -> int | None:
     if not stream.seekable() or stream.isatty():
         return None
     start = stream.tell()
-    dashes = Counter(entry.text.startswith("- ") for entry in entries(lines(stream, name), name, lambda note: None))
-    if dashes[True] > 1 and not dashes[False]:
-        raise InputError(
-            f"every line of {name} begins with a dash and a space, which may be a bullet or a minus; "
-            "remove the bullets, or the space after a minus"
-        )
+    total = sum(1 for _ in entries(stream, name, lambda note: None))
     stream.seek(start)
-    return dashes.total()
+    return total
 
 
 def _task(entry: BatchEntry, common: Request, allow_code: bool) -> Task:

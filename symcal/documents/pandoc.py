@@ -22,9 +22,10 @@ _RESPELT = (
     (r"(\\(?:[hv]space|symcalrule)\{[\d.]*)\\(?:line|text|column)width", r"\1linewidth"),
     (r"(\\vspace\{[\d.]*)\\baselineskip", r"\1baselineskip"),
     (r"\\([hv])space\{\\(?:fill|stretch\{\d+\})\}", r"\\\1fill{}"),
+    # Formulas that equations.lua takes for marks.
+    (r"\\begin\{subequations\}\s*(\\label\{[^{}]*\})?", r"\\[\\symcallettered\1\\]"),
+    (r"\\end\{subequations\}", r"\\[\\symcalunlettered\\]"),
 )
-# Pandoc passes over these without a word.
-_IGNORED = re.compile(r"\\begin\{subequations\}")
 
 
 def only_pdflatex(latex: str) -> InputError:
@@ -39,8 +40,6 @@ def _outside_verbatim(pattern: str, spelling: str, latex: str) -> str:
 
 
 def _prepared(latex: str) -> str:
-    if ignored := _IGNORED.search(VERBATIM.sub("", latex)):
-        raise only_pdflatex(ignored[0])
     for pattern, spelling in _RESPELT:
         latex = _outside_verbatim(pattern, spelling, latex)
     day = datetime.date.today()  # In its sandbox, pandoc has no clock.

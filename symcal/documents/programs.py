@@ -17,6 +17,10 @@ _OLDEST_PANDOC = (3, 9)
 _LOST_IN_PDF = re.compile(r"^(?:LaTeX Warning: ((?:Reference|Citation) `.*?') on page|(Missing character: .*))", re.M)
 
 
+class NotInstalled(InputError):
+    """This machine lacks pdflatex, or a package of LaTeX."""
+
+
 def run(command: list[str], folder: Path, environment: dict[str, str] | None = None) -> tuple[int, str]:
     """The exit status and the messages."""
     name = Path(command[0]).name
@@ -55,7 +59,7 @@ def pdflatex(latex: str, folder: Path, *, passes: int = 3) -> tuple[bytes, str]:
     """The PDF and the log. TeX may run no command, and touches no file outside `folder` but its own."""
     program = shutil.which("pdflatex")
     if program is None:
-        raise InputError("pdflatex is not installed; the default engine needs no TeX")
+        raise NotInstalled("pdflatex is not installed; the default engine needs no TeX")
     (folder / "main.tex").write_text(latex, encoding="utf-8")
     command = [program, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "main.tex"]
     environment = {**os.environ, "openin_any": "p", "openout_any": "p", "max_print_line": "1000"}
@@ -63,6 +67,8 @@ def pdflatex(latex: str, folder: Path, *, passes: int = 3) -> tuple[bytes, str]:
         status, message = run(command, folder, environment)
         log = (folder / "main.log").read_text(errors="replace") if (folder / "main.log").exists() else message
         if status or not (folder / "main.pdf").exists():
+            if package := re.search(r"^! LaTeX Error: File `(.*)\.sty' not found", log, re.MULTILINE):
+                raise NotInstalled(f"pdflatex failed: the package {package[1]} is not installed")
             cause = re.search(r"^! (.*)(?:(?s:.*?)^(l\.\d+.*))?", log, re.MULTILINE)
             raise InputError(f"pdflatex failed: {' '.join(filter(None, cause.groups())) if cause else log[-300:]}")
         if "Rerun to get" not in log:

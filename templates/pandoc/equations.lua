@@ -2,6 +2,7 @@
 local is_typst, is_html = FORMAT == "typst", FORMAT:match("html")
 local ROWS = { align = "aligned", flalign = "aligned", alignat = "aligned", eqnarray = "aligned", gather = "gathered" }
 local numbers, count = {}, 0
+local letters -- how many rows of the open subequations have a number
 
 -- The parts between the separators that stand outside all braces and environments.
 local function split(latex, separator)
@@ -25,8 +26,8 @@ local function numbered(row, is_counted)
   local star, tag = row:match("\\tag(%*?)%s*(%b{})")
   local number = tag and tag:sub(2, -2)
   if not tag and is_counted and not row:find("\\nonumber%f[%A]") and not row:find("\\notag%f[%A]") then
-    count = count + 1
-    number = tostring(count)
+    if letters then letters = letters + 1 else count = count + 1 end
+    number = count .. (letters and string.char(96 + letters) or "")
   end
   for label in row:gmatch("\\label%s*{(.-)}") do numbers[label] = number end
   for _, command in ipairs { "\\tag%*?%s*%b{}", "\\label%s*%b{}", "\\nonumber%f[%A]", "\\notag%f[%A]" } do
@@ -88,6 +89,11 @@ end
 
 local function display(formula)
   if formula.mathtype ~= "DisplayMath" then return nil end
+  if formula.text:find("^\\symcal%a*lettered") then
+    letters = nil
+    if not formula.text:find("^\\symcalun") then numbered(formula.text, true); letters = 0 end
+    return {}
+  end
   local rows, environment = rows_of(formula.text)
   local number = not environment and rows[1].number
   if is_typst and environment and rows:find_if(function(row) return row.number end) then return row_by_row(rows) end

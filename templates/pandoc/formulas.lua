@@ -6,6 +6,7 @@ local function raw(name) return "\\operatorname{symcal" .. name .. "}" end
 
 local FOR_TYPST = {
   { "([%w})]) ?\\operatorname", "%1\\,\\operatorname" }, { "\\operatorname({%a+})%(", "\\mathrm%1(" },
+  { "\\,(\\operatorname{symcal)", "%1" }, { "\\\\%s*(\\end{%a*matrix})", "%1" }, { "\\\\%s*(\\end{array})", "%1" },
   -- Pandoc writes a short fraction as a / b, which Typst groups differently in \frac{a}{b}^2 and \frac{a}{\frac{b}{c}}.
   { "(\\[dt]?frac)%s*{", "%1{\\hspace{0em}" },
   { "(\\[dt]?frac)%f[%A]%s*(%w)", "%1{\\hspace{0em}%2}" },
@@ -59,6 +60,39 @@ local function blocks_as_arrays(latex)
   return rest:find("%w") and latex:gsub("\\begin{aligned}", "\\begin{array}{l}"):gsub("\\end{aligned}", "\\end{array}") or latex
 end
 
+-- A colour holds to the end of its group, cell or pair of delimiters.
+local OPENS, CLOSES = { ["{"] = 1, ["\\begin"] = 1, ["\\left"] = 1 }, { ["}"] = 1, ["\\end"] = 1, ["\\right"] = 1 }
+
+local function coloured(latex)
+  local respelt, count = latex:gsub("\\textcolor%s*(%b{})%s*(%b{})", "{\\color%1%2}")
+  if count > 0 then return coloured(respelt) end
+  local before, colour, rest = latex:match("^(.*)\\color%s*{([^{}]*)}(.*)$")
+  if not before then return latex end
+  local at, depth = 1, 0
+  while at <= #rest do
+    local token = rest:match("^\\%a+", at) or rest:match("^\\?.", at)
+    depth = depth + (OPENS[token] or 0) - (CLOSES[token] or 0)
+    if depth < 0 or depth == 0 and (token == "&" or token == "\\\\") then break end
+    at = at + #token
+  end
+  local spelt = colour:gsub(".", function(character) return ("%03d"):format(character:byte()) end)
+  return coloured(before .. raw("colour" .. spelt) .. rest:sub(1, at - 1) .. raw("close") .. rest:sub(at))
+end
+
+-- An array with a | between its columns, and with its \hline.
+local function ruled(columns, body)
+  if not columns:find("|") or columns:find("[^lcr| ]") or columns:find("^%s*|") or columns:find("|%s*$") then return nil end
+  if columns:find("|%s*|") or body:find("\\begin") then return nil end
+  local across, down, row = "", "", 0
+  for place in columns:gmatch("()|") do down = down .. select(2, columns:sub(1, place):gsub("%a", "")) .. "x" end
+  for line in body:gmatch("(.-)\\\\") do
+    if row > 0 and line:find("\\hline") then across = across .. row .. "x" end
+    row = row + 1
+  end
+  if row > 0 and body:match(".*\\\\(.*)"):find("\\hline%s*%S") then across = across .. row .. "x" end
+  return "\\begin{pmatrix}" .. raw("ruled" .. down .. "y" .. across) .. body:gsub("\\hline", "") .. "\\end{pmatrix}"
+end
+
 -- Typst leaves no room between a value and its condition.
 local function spaced_cases(cases)
   return (cases:gsub("([^\\])&%s*", "%1& \\quad "):gsub("\\quad%s+\\quad", "\\quad"))
@@ -66,7 +100,8 @@ end
 
 function Math(formula)
   local latex = formula.text:gsub("{aligned}%[t%]", "{aligned}")
-  local lost = (is_typst or is_html) and (latex:match("\\color%f[%A]") or latex:match("\\begin{array}%s*{[^}]*|[^}]*}"))
+  if is_typst then latex = latex:gsub("\\begin{array}%s*{([^{}]*)}(.-)\\end{array}", ruled) end
+  local lost = (is_typst or is_html) and (latex:match(is_html and "\\color%f[%A]" or "\\color%s*%[") or latex:match("\\begin{array}%s*{[^}]*|[^}]*}"))
   if lost then error("only pdflatex can set " .. lost .. " in a formula: write .tex, or use the pdflatex engine", 0) end
   for _, name in ipairs(is_html and OPERATORS or {}) do
     local operator = "(\\" .. name .. ")"
@@ -75,7 +110,7 @@ function Math(formula)
   if is_typst then
     latex = blocks_as_arrays(latex)
     for _, pair in ipairs(FOR_TYPST) do latex = latex:gsub(pair[1], pair[2]) end
-    latex = scripts_apart(plain_signs(latex)):gsub("\\begin{[dr]?cases}.*\\end{[dr]?cases}", spaced_cases)
+    latex = scripts_apart(plain_signs(coloured(latex))):gsub("\\begin{[dr]?cases}.*\\end{[dr]?cases}", spaced_cases)
   end
   return pandoc.Math(formula.mathtype, latex)
 end

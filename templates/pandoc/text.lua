@@ -27,12 +27,33 @@ local function resolved(link)
   return pandoc.Str(link.attributes["reference-type"] == "eqref" and "(" .. number .. ")" or number)
 end
 
+-- Pandoc passes over \definecolor, so it is looked up in the source.
+local function defined(name)
+  local file <close> = io.open(PANDOC_STATE.input_files[1])
+  for each, model, value in file:read("a"):gmatch("\\definecolor%s*{(.-)}%s*{(.-)}%s*{(.-)}") do
+    local scale = ({ rgb = 255, RGB = 1 })[model]
+    if each == name and model == "HTML" then return value:match("^%x%x%x%x%x%x$") end
+    if each == name and scale then
+      return (value:gsub("[%s,]*([%d.]+)%s*", function(part) return ("%02x"):format(math.floor(part * scale + 0.5)) end))
+    end
+  end
+  return COLOURS[name]
+end
+
+-- In xcolor, red!30!blue is 30% red and the rest blue, and red!30 is mixed with white.
+local function paint(colour)
+  local first, share, second = colour:match("^(.+)!(%d+)!?(%a*)$")
+  if first then
+    return ("color.mix((%s, %d%%), (%s, %d%%), space: rgb)"):format(paint(first), share, paint(second == "" and "white" or second), 100 - share)
+  end
+  return ('rgb("%s")'):format((defined(colour) or refuse("the colour " .. colour)):match("^%x*"))
+end
+
 local function coloured(span)
   if is_html then return nil end
   local kind, colour = (span.attributes.style or ""):match("^(.*)color: (.*)$")
   if not (is_typst and colour) then return span.content end
-  if not COLOURS[colour] then refuse("the colour " .. colour) end
-  local head = ('#%s(fill: rgb("%s"))['):format(kind == "" and "text" or "highlight", COLOURS[colour])
+  local head = ("#%s(fill: %s)["):format(kind == "" and "text" or "highlight", paint(colour))
   return typst(head) .. span.content .. typst("];")
 end
 
@@ -48,6 +69,10 @@ local CODE = {
   { 'vec%("symcal', 'vec(delim: "(", "symcal' }, { 'delim: "%(", "symcalbare"', "delim: #none, " },
   { 'delim: "%(", "symcalflush"', "delim: #none, align: #left, gap: #0.6em, " },
   { 'delim: "%(", "symcalbrace"', 'delim: #("{", none), align: #left, gap: #0.6em, ' },
+  { 'delim: "%(", "symcalruled(%w*)y(%w*)"', function(down, across)
+    return ("delim: #none, gap: #0.7em, augment: #(vline: (%s), hline: (%s)), "):format(down:gsub("x", ","), (across:gsub("x", ",")))
+  end },
+  { '"symcalcolour(%d*)"', function(spelt) return ("text(fill: #%s, "):format(paint((spelt:gsub("...", string.char)))) end },
   { '"symcallimits"', "limits(" }, { '"symcalclose"', ")" },
   { '"symcalbar"', 'class("normal", bar.v)' }, { '"symcalnorm"', 'class("normal", bar.v.double)' }, { '"symcaland"', "amp" },
 }
@@ -57,7 +82,7 @@ local function with_code(formula)
   local code = pandoc.write(pandoc.Pandoc { pandoc.Plain { formula } }, "typst", { wrap_text = "none" })
   if not code:find("^%$") then return nil end -- The writer will say why.
   for _, pair in ipairs(CODE) do code = code:gsub(pair[1], pair[2]) end
-  if code:find('"symcal%l+"') then refuse("this formula: " .. formula.text:gsub("\\operatorname{symcal%l+}", " ")) end
+  if code:find("symcal%w+") then refuse("this formula: " .. formula.text:gsub("\\operatorname{symcal%w+}", " ")) end
   return typst((code:gsub("%s+$", "")))
 end
 

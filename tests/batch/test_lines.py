@@ -1,11 +1,12 @@
 import codecs
 import io
+import os
 from pathlib import Path
 
 import pytest
 
 from symcal import InputError
-from symcal.batch.lines import lines, source_on
+from symcal.batch.lines import source_on
 from symcal.batch.request import Settings
 from symcal.batch.spreadsheet import entries
 
@@ -19,7 +20,7 @@ FILES = Path(__file__).parents[1] / "cases" / "files"
 def read(data, name="the file", note=lambda text: None):
     """The sources, with the error in place of one that cannot be read."""
     data = data.encode() if isinstance(data, str) else data
-    found = entries(lines(io.BufferedReader(io.BytesIO(data)), name), name, note)
+    found = entries(io.BufferedReader(io.BytesIO(data)), name, note)
     return [entry.source for entry in found]
 
 
@@ -64,12 +65,17 @@ def test_formulas_are_told_from_json(line, source):
         (b'["hinge", "logistic"]', "one object on each line"),
         (rb'{"loss": "\frac{1}{2}"}', "doubled"),
         (b'[\n  "hinge"\n]', "one JSON document"),
+        (b"- exp(-t)\n\n- hinge", "a bullet or a minus"),
+        ("My losses\n–\texp(-t)\nOthers:\n  - t^2", "a bullet or a minus"),
+        (b"a\texp(-t)", "columns"),
+        (b"0\t7\t-log(q)", "columns"),
+        (b"exp(-t)\t0.93", "columns"),
         (b"PK\x03\x04", "not a text file"),
     ],
 )
 def test_refusals(data, cause):
     with pytest.raises(InputError, match=cause):
-        raise read(data)[0]
+        raise read(data)[-1]
 
 
 def test_the_files_of_users():
@@ -89,17 +95,39 @@ def test_a_list_number_is_no_part_of_the_formula(mark):
     assert read("\n".join(mark.format(number) + loss for number, loss in enumerate(losses, 1))) == losses
 
 
+def test_the_marks_of_an_outline():
+    assert read("01 t\n1.2. t\n1.3) t\n2a) t\n(ii) t\n(B) t\n▪ t") == ["t"] * 7
+
+
 @pytest.mark.parametrize(
     "text",
-    ["1 - t\n2 - t", "2 exp(-t)\n3 exp(-t)", "1 if t < 0 else 0", "2. * exp(-t)", "1.5 t^2", "1.e-3*t", "(1) - t"],
+    [
+        *("1 - t\n2 - t", "1 exp(-t)\n2 exp(-t)", "1 if t < 0 else 0", "2. * exp(-t)", "1.5 t^2\n2.5 t", "1.e-3*t"),
+        *("(1) - t", "hinge\n2 t\n3 t^2", "1 + t\n2 + t^2", "- log(q)", "- log(q)\n- t\nhinge", "max(0,\t1 - t)"),
+    ],
 )
 def test_a_leading_number_stays_in_a_formula(text):
     assert read(text) == text.split("\n")
 
 
-@pytest.mark.parametrize("text", ["0 exp(-t)", "1 exp(-t)\n2 -log(q)", "1 -log(q)", "1. - log(q)"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("0 exp(-t)", "1 exp(-t)\n2 -log(q)", "1 -log(q)", "1. - log(q)", "5 t^2\n6 exp(-t)", "1 - t^2\n2 - exp(-t)"),
+        *("1.-log(q)\n2.-t", "(1)t\n(2)(1 - t)^2", "1.exp(-t)\n2.1-t\n3.2*t", "1\xa0t\n2\xa0t^2", "0,t\n1,2*t"),
+    ],
+)
 def test_a_number_that_may_be_either_is_refused(text):
     assert "may number this line" in str(read(text)[-1])
+
+
+@pytest.mark.parametrize("text", [b"1 - exp(-t)\n# next\n2 - t^2\n", b"- exp(-t)\n- t^2\n"])
+def test_a_pipe_is_read_as_a_file_is(text):
+    source, sink = os.pipe()
+    os.write(sink, text)
+    os.close(sink)
+    with open(source, "rb") as pipe, pytest.raises(InputError, match="may number this line|a bullet or a minus"):
+        raise next(entries(pipe, "standard input", print)).source
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,12 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import pytest
 
 from symcal.cli import run
+from symcal.runtime import workers
 from symcal.runtime.workers import pool
 
 
@@ -35,6 +37,7 @@ def cli(capsys, tmp_path, monkeypatch):
     """Runs a command in an empty folder. The worker process is shared between tests, which keeps them quick."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setattr(workers, "WorkerPool", lambda: SimpleNamespace(run=pool.run, close=lambda: None))
 
     def invoke(*arguments):
         status = run(arguments)

@@ -114,8 +114,6 @@ def test_the_columns_of_a_table_reach_the_analysis(cli, tmp_path):
     (tmp_path / "many.csv").write_text("name,loss,params,scores,timeout\nmine,a*(1 - t)^2,a=3,-2 2,120\n")
     (result,) = cli("batch", "many.csv", "--verdicts-only", "-j1").results
     assert (result["line"], result["id"], result["loss"]["pos"]) == (2, "mine", "3*(1 - t)**2")
-    (tmp_path / "list.md").write_text("- exp(-t)\n- (1 - t)^2")
-    assert "a bullet or a minus" in cli("batch", "list.md").err
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,10 @@ PRINTED = {
     r"\begin{gather} a \notag \\ b \label{b} \\ c \tag{T} \end{gather} \begin{equation} d \end{equation} \eqref{b}": (
         "𝑎 𝑏 (1) 𝑐 (T) 𝑑 (2) (1)"
     ),
+    r"\begin{subequations}\label{g}\begin{align} e \\ f \label{f}\end{align}\end{subequations}\eqref{g}\eqref{f}": (
+        "𝑒 (3a) 𝑓 (3b) (3)(3b)"
+    ),
+    r"\textcolor{blue!50}{k} ${\color{red} l, m} + n$": "k 𝑙,𝑚+𝑛",
     r"\begin{enumerate}\item[Q] p \item \begin{enumerate}\item\label{s} s\end{enumerate}\end{enumerate} \ref{s}": (
         "Q p 1. (a) s 1a"
     ),
@@ -88,6 +92,14 @@ def test_formulas_keep_their_grouping(tmp_path):
     fraction, tower, norm, grid = code.replace("zws", "").replace(" ", "").split("$")[1::2]
     assert (fraction, tower, grid) == ("frac(a,b)^2", 'x^aupright("")^b', "ymat(delim:#none,a,b;c,d)")
     assert norm.endswith('class("normal",bar.v.double)^2')
+
+
+def test_formulas_keep_their_colours_and_rules(tmp_path):
+    latex = r"""\definecolor{own}{rgb}{0, 0.5, 1} \begin{document} ${a \color{own} b \textcolor{red}{c}} d$
+        $\begin{array}{cc|c} 1 & 2 & 3 \\ \hline 4 & 5 & 6 \\ \end{array}$ \end{document}"""
+    colours, grid = pandoc(latex, "typst", tmp_path).replace(" ", "").split("$")[1::2]
+    assert colours == 'atext(fill:#rgb("0080ff"),btext(fill:#rgb("ff0000"),c))d'
+    assert grid.endswith("augment:#(vline:(2,),hline:(1,)),1,2,3;4,5,6)")
 
 
 def test_the_warnings_of_typst_are_passed_on(page, tmp_path):
@@ -161,8 +173,7 @@ def test_a_faulty_template_names_the_place(page, body, cause):
         r"\input{other}",
         r"\eqref{nowhere}",
         r"\cite{a}",
-        r"${\color{red} x}$",
-        r"\begin{subequations}\[x\]\end{subequations}",
+        r"${\color{unheardof} x}$",
     ],
 )
 def test_nothing_is_dropped_silently(page, body, tmp_path):

@@ -6,6 +6,7 @@ import math
 import numbers
 import os
 import re
+import shutil
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ from symcal.documents.latex.text import VERBATIM, Tex, is_other_script
 from symcal.documents.narration.multiclass import defined
 from symcal.documents.options import DocumentOptions, files_in, read_options
 from symcal.documents.pandoc import only_pdflatex
-from symcal.documents.programs import pdflatex
+from symcal.documents.programs import NotInstalled, pdflatex
 from symcal.documents.rendering import Document, render
 from symcal.errors import InputError, Undecided
 from symcal.proof.steps import Named, Statement
@@ -130,6 +131,8 @@ def _compile(document: Document) -> None:
     with scratch_folder() as folder:
         try:
             pdflatex(document.tex, folder, passes=1)
+        except NotInstalled:
+            raise
         except InputError as error:
             raise InputError(f"the .tex would not compile: {error}") from None
 
@@ -155,9 +158,10 @@ def _blamed(plan: Plan, options: DocumentOptions, attempt: Callable[[Document], 
 def _contents(plan: Plan, options: DocumentOptions, written: dict[Path, Document]) -> dict[Path, bytes]:
     """Pandoc takes much that LaTeX refuses, so where pdflatex works, it tries each .tex with the lecturer's LaTeX."""
     own = _own_latex(plan)
+    bodies = "".join(document.tex.partition(r"\begin{document}")[2] for document in written.values())
     for table, key, latex in own if options.engine == "typst" else ():
-        if renumbering := own_latex.RENUMBERING.search(latex):
-            raise table.fault(key, str(only_pdflatex(renumbering[0])))
+        if renumbering := own_latex.renumbering(latex, bodies):
+            raise table.fault(key, str(only_pdflatex(renumbering)))
         if script := own_latex.LONG_SCRIPT.search(re.sub(r"\\(label|ref|eqref)\{.*?\}", "", VERBATIM.sub("", latex))):
             advice = f"LaTeX takes only the first digit of {script[0]}; write {script[0][0]}{{{script[0][1:]}}}"
             warnings.warn(f"{table.place(key)}: {advice}", stacklevel=3)
@@ -171,8 +175,10 @@ def _contents(plan: Plan, options: DocumentOptions, written: dict[Path, Document
                 f"unless pdflatex has a font for {character!r}, it prints its number in {target}", stacklevel=3
             )
         if target.suffix == ".tex" and own and (failure := _failure(_compile, document)):
-            if _failure(_compile, _trial(options)):
-                break  # This machine has no pdflatex, or not all of its packages.
+            if isinstance(failure, NotInstalled) and shutil.which("pdflatex"):
+                warnings.warn(f"{target} could not be tried here: {failure}", stacklevel=3)
+            if isinstance(failure, NotInstalled) or _failure(_compile, _trial(options)):
+                break  # The fault is this machine's, and the .tex may be meant for another.
             raise _blamed(plan, options, _compile) or failure
     return contents
 

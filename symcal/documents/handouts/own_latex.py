@@ -21,14 +21,32 @@ _PACKAGES = {
     "xcolor": r"\\(?:textcolor|colorbox|color)\b",
     "enumerate": r"\\begin\{enumerate\}\s*\[[^]=]*\]",
     "cancel": r"\\[bx]?cancel\b",
+    "ulem": r"\\(?:sout|uline)\b",
     "csquotes": r"\\enquote\b",
     "hyperref": r"\\(?:href|autoref)\b",
     "url": r"\\url\b",
 }
+_PACKAGE_OPTIONS = {"hyperref": "[hidelinks]", "ulem": "[normalem]"}
 # These change numbers or labels, and pandoc passes over them without a word.
-RENUMBERING = re.compile(
-    r"\\(?:renewcommand\*?\s*\{?|def\s*)\\(?:label(?:enum|item)[iv]+|the(?:enum[iv]+|equation|(?:sub)?section|exercise|theorem))\b"
-    r"|\\(?:numberwithin|counterwithin|setlist)\b|\\(?:set|addto)counter\{(?!enum)\w+\}"
+_RENUMBERING = re.compile(
+    r"\\(?:renewcommand\*?\s*\{?|def\s*)\\(?:label(enum|item)[iv]+|the(enum|equation|(?:sub)?section|exercise|theorem)[iv]*)\b"
+    r"|\\(?:numberwithin|counterwithin|setcounter|addtocounter)\s*\{(?!enum|page|tocdepth)(\w+)\}"
+    r"|\\setlist\b(?=(?:\[[^]]*\])?\{[^}]*\b(label|ref|start|resume)\b)"
+)
+# Where a counter shows. Any other is that of an environment of its name.
+_SHOWN_BY = {
+    "enum": r"\\begin\{enumerate\}",
+    "item": r"\\begin\{itemize\}",
+    "equation": r"\\begin\{(?:equation|align|alignat|flalign|gather|multline|eqnarray)\}",
+    "theorem": r"\\begin\{(?:theorem|proposition|lemma|corollary|definition|example|remark)\}",
+    **dict.fromkeys(("label", "ref", "start", "resume"), r"\\begin\{(?:enumerate|itemize)\}"),
+    **dict.fromkeys(("secnumdepth", "section"), r"\\(?:sub)*section\{"),
+    **dict.fromkeys(("figure", "table"), r"\\caption\b"),
+}
+# Pandoc lets a lecturer define these anew, and LaTeX objects that it has them.
+_TAKEN = re.compile(
+    r"\\(?:newcommand|DeclareMathOperator)\*?\s*\{?\\(?P<command>[HLOPSabcdijklortuv]|Pr|Re|Im|vec|div|exp|det|dim|ker|deg)\b"
+    r"|\\newtheorem\*?\s*\{(?P<environment>theorem|proposition|lemma|corollary|definition|example|remark|exercise)\}"
 )
 # Pandoc takes all of the digits, so the PDF and the .tex would differ.
 LONG_SCRIPT = re.compile(r"(?<!\\)[_^]\d{2,}")
@@ -63,16 +81,35 @@ def checked(latex: str, *, is_preamble: bool) -> Tex:
     return Tex(latex)
 
 
+def renumbering(latex: str, bodies: str) -> str | None:
+    """The first command in `latex` that changes a number or a label which `bodies` print."""
+    for found in _RENUMBERING.finditer(VERBATIM.sub("", latex)):
+        counter = next(filter(None, found.groups()))
+        if re.search(_SHOWN_BY.get(counter, rf"\\(?:begin\{{)?{counter}\b"), bodies):
+            return found[0]
+    return None
+
+
+def _freed(definition: re.Match[str]) -> str:
+    if name := definition["environment"]:
+        return rf"\symcalforget{{{name}}}\symcalforget{{c@{name}}}{definition[0]}"
+    return rf"\symcalforget{{{definition['command']}}}{definition[0]}"
+
+
 def preamble(macros: str | None, paragraphs: Iterable[str]) -> Tex:
     """The macros, followed by the packages and the characters that they and the paragraphs use."""
     macros = macros or ""
     whole = "\n".join([macros, *paragraphs])
     defined = re.findall(r"\\(?:(?:new|provide)command|def|let|DeclareMathOperator)\*?\s*\{?(\\[A-Za-z]+)", whole)
-    lines = [macros]
+    lines = [_TAKEN.sub(_freed, macros)]
+    if lines != [macros]:
+        lines.insert(0, r"\providecommand{\symcalforget}[1]{\expandafter\let\csname#1\endcsname\relax}")
+    for name, sign in (("lt", "<"), ("gt", ">")):
+        lines += [rf"\providecommand{{\{name}}}{{{sign}}}"] * bool(re.search(rf"\\{name}\b", whole))
     for package, pattern in _PACKAGES.items():
         is_loaded = re.search(rf"\\usepackage.*\b{'enum' if package == 'enumerate' else package}", macros)
         if not is_loaded and set(re.findall(pattern, whole)) - set(defined):
-            lines.append(rf"\usepackage{'[hidelinks]' * (package == 'hyperref')}{{{package}}}")
+            lines.append(rf"\usepackage{_PACKAGE_OPTIONS.get(package, '')}{{{package}}}")
     for character in sorted(set(whole)):
         if (spelling := for_pdflatex(character)) is not None:
             declaration = rf"\DeclareUnicodeCharacter{{{ord(character):04X}}}{{{spelling}}}"

@@ -6,9 +6,10 @@ import symcal
 
 LOSSES = ["hinge", "max(0, -t)", "log(t)", "hinge", "exp(-t)", "(1 - t)^2"]
 LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+SMALL = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp://"}
 
 if __name__ == "__main__":
-    with LocalCluster(n_workers=1, threads_per_worker=1, **LOCAL) as cluster, Client(cluster) as client:
+    with LocalCluster(**SMALL, **LOCAL) as cluster, Client(cluster) as client:
         for options in ({}, {"pure": False}):
             first, second = (
                 symcal.analyze_many(LOSSES, executor=client.get_executor(**options), workers=1, formulas=False)

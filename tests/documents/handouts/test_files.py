@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import symcal
+from symcal.documents.handouts import assembly
 from symcal.documents.handouts.plan import read_plan
 
 SMALL = r"""
@@ -25,7 +26,7 @@ loss = "hinge"
 RANKING = '[[sections]]\nkind = "ranking"\nloss = "hinge"\n'
 
 
-def test_six_files_that_never_change(plan_file, tmp_path):
+def test_six_files_that_never_change(plan_file, tmp_path, monkeypatch):
     paths = symcal.handout(plan_file(SMALL), tmp_path / "new" / "week", author="The lecturer")
     assert [path.name for path in paths] == [
         f"{name}.{suffix}" for name in ("handout", "exercises", "solutions") for suffix in ("tex", "pdf")
@@ -34,6 +35,8 @@ def test_six_files_that_never_change(plan_file, tmp_path):
     before = [path.read_text() for path in paths[::2]]
     assert r"Last week we met $\risk$." in before[0] and r"100\% \& more" in before[0]
     assert all(r"\eta" not in text and "The lecturer" in text for text in before)
+    monkeypatch.setattr(assembly, "convert", lambda document, suffix: document.tex.encode())
+    monkeypatch.setattr(assembly, "_compile", lambda document: None)
     symcal.handout(plan_file(SMALL), paths[0].parent, author="The lecturer")
     assert [path.read_text() for path in paths[::2]] == before
 
