@@ -37,18 +37,6 @@
   for line in lines.pos() { parbreak(); line }
 })
 
-// Plots that do not fit move to the next page, and the text closes up.
-#let floating(body) = {
-  block(width: 100%, height: 0pt, above: 0pt, below: 1.15em)[#metadata(none)<room-left>]
-  context {
-    let (width, height) = if page.flipped { (page.height, page.width) } else { (page.width, page.height) }
-    let whole = block(width: 100%, breakable: false, spacing: 14pt, centred(body))
-    let used = query(selector(<room-left>).before(here())).last().location().position().y
-    let needed = measure(whole, width: width - 2 * margin).height + 14pt
-    if used + needed > height - margin { place(top, float: true, whole) } else { whole }
-  }
-}
-
 // The layout breaks long formulas. One that a user wrote is shrunk rather than cut off.
 #let displayed(number, body) = layout(room => {
   let free = room.width - if number == none { 0pt } else { 44pt }

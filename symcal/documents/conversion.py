@@ -1,6 +1,7 @@
 """LaTeX to PDF, HTML and Markdown: through pandoc and Typst, which pip installs, or through pdflatex."""
 
 import base64
+import html
 import json
 import re
 import warnings
@@ -8,9 +9,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from symcal.documents.figures import FIGURE_END, FIGURE_START
 from symcal.documents.latex.text import is_other_script
 from symcal.documents.pandoc import FOLDER, pandoc
-from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture
+from symcal.documents.plots.drawing import Drawing, picture
 from symcal.documents.programs import pdflatex
 from symcal.documents.rendering import Document, TemplateLoader
 from symcal.errors import InputError
@@ -26,9 +28,9 @@ def _labelled(number: int, drawing: Drawing) -> str:
 
 
 def _replace_pictures(document: Document, replacements: list[str]) -> str:
-    latex = document.tex.replace(FLOAT_START, "\\begin{center}\n").replace(FLOAT_END, "\n\\end{center}\n")
+    latex = document.tex.replace(FIGURE_START, "\\begin{figure}\n").replace(FIGURE_END, "\n\\end{figure}\n")
     for drawing, replacement in zip(document.drawings, replacements, strict=True):
-        latex = latex.replace(picture(drawing) + "\\\\*[3pt]", replacement).replace(picture(drawing), replacement)
+        latex = latex.replace(picture(drawing), replacement)
     return latex
 
 
@@ -89,16 +91,19 @@ def _html(document: Document, folder: Path) -> str:
     latex, images = _with_images(document, folder)
     (folder / "page.html").write_text(TemplateLoader(document.options).text("page.html"), encoding="utf-8")
     page = pandoc(latex, "html5", folder, "--mathml", "--template=page.html")
-    for name, address in images.items():
-        page = page.replace(f'<img src="{name}"', f'<img src="{address}"')
+    for (name, address), drawing in zip(images.items(), document.drawings, strict=True):
+        page = page.replace(
+            f'<img src="{name}" alt="Plot"', f'<img src="{address}" alt="{html.escape(drawing.description)}"'
+        )
     return page
 
 
 def _markdown(document: Document, folder: Path) -> str:
     latex, images = _with_images(document, folder)
     page = pandoc(latex, "gfm-tex_math_gfm+tex_math_dollars", folder)
-    for name, address in images.items():
-        page = page.replace(f"]({name})", f"][{name}]") + f"\n[{name}]: {address}\n"
+    for (name, address), drawing in zip(images.items(), document.drawings, strict=True):
+        description = re.sub(r"[][\\`*_<>&$~|]", r"\\\g<0>", drawing.description)
+        page = page.replace(f"[Plot]({name})", f"[{description}][{name}]") + f"\n[{name}]: {address}\n"
     return page
 
 

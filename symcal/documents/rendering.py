@@ -13,6 +13,7 @@ from jinja2.bccache import Bucket
 from jinja2.runtime import BlockReference, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from symcal.documents.figures import Figures, after_proofs
 from symcal.documents.latex.line_breaking import LineBreaker
 from symcal.documents.latex.notation import Notation
 from symcal.documents.latex.prose import prose
@@ -20,11 +21,9 @@ from symcal.documents.latex.reasons import reason_latex
 from symcal.documents.latex.structures import Printer
 from symcal.documents.latex.tabular import tabular
 from symcal.documents.latex.text import Tex, escape
-from symcal.documents.latex.width import text_width
 from symcal.documents.options import TEMPLATES, DocumentOptions
 from symcal.documents.passages import Passages
-from symcal.documents.plots.curves import Plot, draw
-from symcal.documents.plots.drawing import FLOAT_END, FLOAT_START, Drawing, picture, side_by_side, typeset
+from symcal.documents.plots.drawing import Drawing
 from symcal.errors import InputError
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss
@@ -96,32 +95,6 @@ class _Names:
 
     def __getitem__(self, role: str) -> Tex:
         return self._notation[role]
-
-
-class _Figures:
-    def __init__(self, layout: LineBreaker, width: float) -> None:
-        self.drawings: list[Drawing] = []
-        self._layout = layout
-        self._width = width
-
-    def _text(self, content: Any) -> str:
-        return escape(content) if isinstance(content, str) else f"${self._layout.printer.flat(content)}$"
-
-    def __call__(self, *pictures: Plot | Drawing, caption: str = "") -> Tex:
-        """One row of plots or drawings, with a caption below."""
-        width = self._width // max(len(pictures), 2)
-        row = [
-            draw(item, width, lambda label: text_width(self._text(label))) if isinstance(item, Plot) else item
-            for item in pictures
-        ]
-        self.drawings.append(typeset(side_by_side(row), self._text))
-        plots = [item for item in pictures if isinstance(item, Plot) and item.omitted]
-        notes = [
-            f"The plot of {self._text(p.y_label)} leaves out: {'; '.join(map(self._text, p.omitted))}." for p in plots
-        ]
-        caption = " ".join([escape(caption).strip(), *notes]).strip()
-        below = f"\\\\*[3pt]\n{{\\small {caption}}}" if caption else ""
-        return Tex(f"{FLOAT_START}{picture(self.drawings[-1])}{below}{FLOAT_END}")
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -205,7 +178,7 @@ def _filled(
     width, points = _FRAGMENT_PAGE if options.fragment else (59.0, 645.0) if landscape else _PAGE
     prefix = options.label_prefix.rstrip(":") + ":" if options.label_prefix else ""
     layout = LineBreaker(Printer(notation, "p" if reads_probabilities else "s"), width, prefix)
-    figures, passages = _Figures(layout, points), Passages(notation, chosen)
+    figures, passages = Figures(layout, points), Passages(notation, chosen)
 
     def listed(things: Iterable[Any], last: str = "and") -> Tex:
         """a, b and c"""
@@ -242,7 +215,7 @@ def _filled(
             raise
         raise _blamed(error, options.templates) from None
     passages.finish(latex)
-    lines = [line.rstrip() for line in layout.with_definitions(latex).strip().splitlines()]
+    lines = [line.rstrip() for line in layout.with_definitions(after_proofs(latex)).strip().splitlines()]
     kept = [line for line, before in zip(lines, ["", *lines], strict=False) if line or before]
     document = Document(
         "\n".join(kept) + "\n", options, tuple(layout.statements), tuple(figures.drawings), tuple(loader.loaded)

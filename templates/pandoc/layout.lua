@@ -1,7 +1,7 @@
--- What pandoc loses on its way from LaTeX: the title, the numbers of sections, and the drawings.
+-- What pandoc loses on its way from LaTeX: the title, the numbers of sections and figures, and the drawings.
 local is_typst, is_html = FORMAT == "typst", FORMAT:match("html")
 local LONGEST_UNBROKEN_TABLE, LONGEST_LEAD_IN = 7, 110 -- in rows, and in words and spaces
-local numbers, sections = {}, { 0, 0, 0 }
+local numbers, sections, figures = {}, { 0, 0, 0 }, 0
 
 local function typst(text) return pandoc.RawInline("typst", text) end
 
@@ -60,19 +60,27 @@ local function drawing(list)
   return pandoc.Para(call("drawing(" .. number .. ")", labels))
 end
 
-local function opens_with(block, pattern)
-  local first = block and block.t == "Para" and block.content[1]
-  return first and first.t == "RawInline" and first.text:find(pattern)
-end
-
 local function wrapped(name, blocks)
   return pandoc.Blocks { pandoc.RawBlock("typst", "#" .. name .. "[") } .. blocks .. { pandoc.RawBlock("typst", "]") }
+end
+
+local function number_figure(figure)
+  local caption, has_caption = pandoc.utils.blocks_to_inlines(figure.caption.long), #figure.caption.long > 0
+  if has_caption or figure.identifier ~= "" then
+    figures = figures + 1
+    numbers[figure.identifier] = tostring(figures)
+    caption = pandoc.Inlines("Figure " .. figures .. (#caption > 0 and ": " or "")) .. caption
+  end
+  local blocks = figure.content:walk { Plain = function(line) return pandoc.Para(line.content) end }
+  if #caption > 0 then blocks:insert(pandoc.Para(is_typst and call("text(size: 10pt)", { caption }) or caption)) end
+  local centred = pandoc.Div(blocks, { class = "center" })
+  return is_typst and wrapped("block(width: 100%, breakable: false, spacing: 14pt)", pandoc.Blocks { centred }) or centred
 end
 
 local function unwrap(division)
   if is_html then return nil end
   if is_typst and division.classes:includes("center") then
-    return wrapped(opens_with(division.content[1], "^#drawing") and "floating" or "centred", division.content)
+    return wrapped("centred", division.content)
   end
   return division.content
 end
@@ -139,7 +147,7 @@ function Pandoc(document)
   local blocks = (pandoc.Blocks(document.meta.abstract or {}) .. document.blocks):walk { Math = full_size }
   if not is_html then blocks = blocks:walk { Para = split_at_displays } end
   if is_typst then blocks = blocks:walk { Blocks = keep_together } end
-  blocks = blocks:walk { Header = number_heading }
+  blocks = blocks:walk { Header = number_heading, Figure = number_figure }
   blocks = blocks:walk { Link = resolve, OrderedList = drawing, Div = unwrap, Table = tidy_table }
   if document.meta.title then blocks = title(document.meta) .. blocks end
   return pandoc.Pandoc(blocks, { pagetitle = pandoc.utils.stringify(document.meta.title or "symcal") })

@@ -22,10 +22,28 @@ def pages_of(document):
 
 
 @pytest.mark.parametrize("engine", ["typst", "pdflatex"])
-def test_text_closes_up_behind_a_plot_that_moves_on(page, engine):
-    body = "Filler.\n\n" * 27 + 'Before.\n\n<< figure(plot, caption="Caption") >>\n\nAfter.'
+def test_a_figure_is_numbered_and_follows_the_proof(page, engine):
+    body = (
+        "Filler.\n\n" * 25
+        + r"""See << ref("two") >>nd.
+    \begin{theorem} Claim. \end{theorem}
+    << figure(plot, caption="First") >>
+    \begin{proof} Because. \end{proof}
+    << figure(plot, caption="Second", label="two") >>
+    After."""
+    )
     first, second = pages_of(page(body, PLOT, engine=engine))
-    assert "Caption" in second and 15 < first["After"] - first["Before"] < 30
+    assert {"2nd", "Claim", "Because"} <= set(first)
+    assert "Figure" in second and second["First"] < second["Second"] < second["After"]
+
+
+def test_a_picture_has_alt_text(page):
+    body = '<< figure(plot, caption="A", label="a") >> << figure(plot, plot, alt=alt) >> See << ref("a") >>.'
+    document = page(body, PLOT | {"alt": 'Two "lines" <b> [x]'})
+    html, markdown = (convert(document, suffix).decode() for suffix in (".html", ".md"))
+    assert re.findall(r'alt="(.*?)"', html) == ["A plot of loss against t.", "Two &quot;lines&quot; &lt;b&gt; [x]"]
+    assert re.findall(r"!\[(.*)\]\[", markdown) == ["A plot of loss against t.", r'Two "lines" \<b\> \[x\]']
+    assert all("Figure 1: A" in text and "See 1." in text and "Figure 2" not in text for text in (html, markdown))
 
 
 @pytest.mark.parametrize("engine", ["typst", "pdflatex"])

@@ -49,7 +49,7 @@ def _bulk(lines: Sequence[PlotLine]) -> tuple[float, float] | None:
     if not heights or (size := heights[-1] - heights[0]) <= 1e-9 * abs(heights[0]):
         return None
     low, high = max(steps[0][0], heights[0] - 20 * size), min(steps[-1][0], heights[-1] + 2.5 * size)
-    marked = [y for line in lines for _, y in line.dots]
+    marked = [y for line in lines for run in (line.dots, *line.minima) for _, y in run]
     low, high = min([low, *marked]), max([high, *marked])
     return low - (high - low) / 20, high + (high - low) / 20
 
@@ -74,6 +74,19 @@ def _risk(costs: Costs, share: float) -> float:
     return sum(weight * cost for weight, cost in zip((share, 1 - share), costs[1:], strict=True) if weight)
 
 
+def _minima(analysis: Analysis, share: sp.Rational, view: Point) -> tuple[Stroke, ...]:
+    """Each minimizer in view with its risk, or the two ends of an interval of them."""
+    found = []
+    for candidate in analysis.envelope.at(analysis.number(share)).attained:
+        costs = _costs(candidate, float(share))
+        is_interval = candidate.kind in ("straight", "level")
+        low, high = map(approximately, candidate.extent) if is_interval else (costs[0], costs[0])
+        if low <= view[1] and view[0] <= high:
+            ends = dict.fromkeys((max(low, view[0]), min(high, view[1])))
+            found.append(tuple((x, _risk(costs, float(share))) for x in ends))
+    return tuple(found)
+
+
 def of_the_loss(writer: TermWriter, has_route: bool) -> Step:
     analysis, v = writer.analysis, writer.variable
     partition, view = analysis.partition, _view(analysis, has_route)
@@ -88,6 +101,11 @@ def of_the_loss(writer: TermWriter, has_route: bool) -> Step:
     ]
     partials = [_mixed(costs, knots, share, Named(label, 0, v)) for share, label in zip((1, 0), LABELS, strict=True)]
     risks = [_mixed(costs, knots, float(share), chain(eta, "=", share)) for share in _SHOWN_PROBABILITIES]
+    if has_route:
+        risks = [
+            replace(line, minima=_minima(analysis, share, view))
+            for line, share in zip(risks, _SHOWN_PROBABILITIES, strict=True)
+        ]
     plots = (
         Plot(v, "loss", tuple(partials), view, _bulk(partials)),
         Plot(v, Named("C", 0, eta, v), tuple(risks), view, _bulk(risks)),

@@ -32,13 +32,17 @@ _LABEL_SIZE = 9.0
 
 @dataclass(frozen=True)
 class PlotLine:
-    """Unbroken strokes, filled `dots`, open `holes` and shaded `areas`. `label` is text or mathematics."""
+    """Unbroken strokes, filled `dots`, open `holes` and shaded `areas`. `label` is text or mathematics.
+
+    Each of the `minima` is a point, marked by a triangle below it, or the ends of an interval, marked by a band.
+    """
 
     strokes: tuple[Stroke, ...]
     label: Any = None
     dots: tuple[Point, ...] = ()
     holes: tuple[Point, ...] = ()
     areas: tuple[Stroke, ...] = ()
+    minima: tuple[Stroke, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -154,6 +158,13 @@ def dot(centre: Point, colour: Colour, fill: Colour) -> Path:
     return Path(tuple((centre[0] + 2 * math.cos(a), centre[1] + 2 * math.sin(a)) for a in angles), colour, fill=fill)
 
 
+def _minimum(points: Stroke, colour: Colour) -> Path:
+    (left, y), (right, _) = points[0], points[-1]
+    return Path(
+        ((left, y), (right, y), (right + 3, y - 5), (left - 3, y - 5)), colour, fill=colour if left == right else _SHADE
+    )
+
+
 def draw(plot: Plot, width: float, measure: Callable[[Any], float]) -> Drawing:
     """Axes, curves and a legend above them. `measure` gives the width of a label in em."""
     points = [point for line in plot.lines for run in (*line.strokes, line.dots, line.holes) for point in run]
@@ -184,6 +195,8 @@ def draw(plot: Plot, width: float, measure: Callable[[Any], float]) -> Drawing:
         for area in line.areas:
             corners = (place((x, max(y_range[0], min(y_range[1], y)))) for x, y in area)
             paths.insert(0, Path(tuple(corners), None, fill=_SHADE))
+        marks = [tuple(map(place, run)) for run in line.minima]
+        paths += [_minimum(mark, colour) for mark in marks if bottom - 1 < mark[0][1] < top + 1]
         for stroke in line.strokes:
             for run in _clipped(stroke, (x_range, y_range)):
                 paths.append(Path(_thinned(list(map(place, run))), colour, 1.1, dash))

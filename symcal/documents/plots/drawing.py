@@ -10,9 +10,6 @@ Colour = tuple[float, float, float]
 BLACK: Colour = (0, 0, 0)
 WHITE: Colour = (1, 1, 1)
 
-# What surrounds a figure that may move to the next page, so as to leave no gap on this one.
-FLOAT_START, FLOAT_END = "\\begin{figure}[!htbp]\\centering\n", "\n\\end{figure}% of plots\n"
-
 
 @dataclass(frozen=True)
 class Path:
@@ -40,6 +37,7 @@ class Drawing:
     height: float
     paths: tuple[Path, ...]
     labels: tuple[Label, ...]
+    description: str = ""
 
 
 def side_by_side(drawings: Sequence[Drawing]) -> Drawing:
