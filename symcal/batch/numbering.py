@@ -18,7 +18,8 @@ _MARKED = re.compile(
 _NUMBERED = re.compile(r"([(\[]?)(\d{1,18})([.)\]](?!\d)|\s\s|\s)\s*(?=[^\s*/^])")
 _LEADING_NUMBER = re.compile(r"[(\[]?(\d{1,18})(?!\d|\s*[*/^])(.*)", re.DOTALL)
 # What may stand between the number of an item and the item, but also within a formula.
-_SEPARATOR = re.compile(rf"\s*[-–—]\s|[.)\]](?!\d|\s*[*/^+])|\s{_OPERAND}")
+_DASH = re.compile(r"\s*[-–—]\s")
+_SEPARATOR = re.compile(rf"{_DASH.pattern}|[.)\]](?!\d|\s*[*/^+])|\s{_OPERAND}")
 _FIRST_OF_A_COUNT = re.compile(rf"[01] {_OPERAND}")
 _DOUBTFUL = re.compile(rf"\d+\.\s+[-−]|0 {_OPERAND}|1 [-−]\S")
 _COLUMNS = re.compile(rf"[\w)\]}}] *\t\s*(?=[-\w(\\]){_OPERAND}")
@@ -33,9 +34,9 @@ class Numbering:
         # The number that would continue a count, and what came after the last one.
         self._next: tuple[int, str] | None = None
 
-    def without_number(self, line: str, below: str = "") -> str:
+    def without_number(self, text: str, below: str = "") -> str:
         """`below` is the next line, which may show that this one starts a count."""
-        line = re.sub(r"[^\S\t\n]", " ", line)
+        line = re.sub(r"[^\S\t\n]", " ", text)
         end = self._end_of_mark(line)
         number = _LEADING_NUMBER.match(line)
         is_counted = self._is_counted(number, is_marked=end > 0)
@@ -46,9 +47,9 @@ class Numbering:
                 f"{number[1]} may number this line or belong to the formula; "
                 f"write {number[1]}) before an item of a list, or put the whole formula in parentheses"
             )
-        if _COLUMNS.search(line[end:]):
+        if _COLUMNS.search(line[end:]) and r"\begin" not in line:
             raise InputError("a tab divides this line into columns; add a header in which one of them is named loss")
-        return line[end:]
+        return text[end:]
 
     def _end_of_mark(self, line: str) -> int:
         numbered = _NUMBERED.match(line)
@@ -63,6 +64,8 @@ class Numbering:
         self._next, self._is_first, self._follows_mark = None, False, is_marked
         if number is None or not (is_marked or follows_mark or _SEPARATOR.match(number[2])):
             return False
+        if expected and _DASH.match(expected[1]) and not (follows_mark or _DASH.match(number[2])):
+            expected = None
         is_counted = expected is not None and int(number[1]) == expected[0] and number[2] != expected[1]
         if is_marked or is_counted or is_first or _FIRST_OF_A_COUNT.match(number[0]):
             self._next = int(number[1]) + 1, number[2]

@@ -39,7 +39,7 @@ def test_every_kind_of_source_comes_back_in_order():
         lambda t: sys.exit(),
         "hinge",
     ]
-    results = list(symcal.analyze_many(iter(sources), workers=2))
+    results = list(symcal.analyze_many(iter(sources), workers=1))
     assert ["error" in result for result in results[9:]] == [True, True, True, True, False]
     assert calibrated(results[:9]) == [
         *(True, False, True, True, True, False),

@@ -22,7 +22,7 @@ def test_transcript(cli, run):
         assert " ".join(part.split()) in printed
 
 
-def test_python_examples(tmp_path):
+def test_python_examples(cli, tmp_path):
     examples = blocks("python")
     assert examples
     (script := tmp_path / "examples.py").write_text("\n".join(examples))
