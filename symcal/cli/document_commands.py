@@ -23,12 +23,13 @@ from symcal.runtime.files import protect_inputs, write_files
 @parsing.one_versus_rest_options
 @parsing.document_options
 @parsing.fragment_options
+@parsing.bibtex_option
 @parsing.timeout_option("for the verdicts")
 def derive(loss: str, output: str, **options: Any) -> None:
     """Write the results about LOSS, and their proofs step by step."""
-    document = parsing.take_document_options(options, "eta", "ties", "only", "self_contained")
+    document = parsing.take_document_options(options, "eta", "ties", "only", "self_contained", "bibtex")
     request = request_of(loss, options)
-    protect_inputs([output], files_of(request))
+    protect_inputs(filter(None, [output, document.get("bibtex")]), files_of(request))
     _write("derive", request, output, document)
 
 
@@ -41,16 +42,17 @@ def derive(loss: str, output: str, **options: Any) -> None:
 @parsing.gradient_option
 @parsing.document_options
 @parsing.fragment_options
+@parsing.bibtex_option
 @parsing.timeout_option("for each loss")
 def table(losses: tuple[str, ...], output: str | None, columns: tuple[str, ...], **options: Any) -> None:
     """Compare binary losses, or with no LOSS the whole catalog. Every cell is derived."""
-    document = parsing.take_document_options(options)
+    document = parsing.take_document_options(options, "bibtex")
     if document and output is None:
         raise click.UsageError(f"--{next(iter(document)).replace('_', '-')} applies to a document; add -o FILE")
     if [*losses, options["neg"], options["macros"]].count("-") > 1:
         raise InputError("only one input can come from standard input")
     request, sources = request_of(None, options), [source_of(loss) for loss in losses]
-    protect_inputs([output] if output else [], files_of(request, *sources))
+    protect_inputs(filter(None, [output, document.get("bibtex")]), files_of(request, *sources))
     _write("table", request, sources, ",".join(columns) or None, output, document)
 
 

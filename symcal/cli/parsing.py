@@ -133,6 +133,9 @@ fragment_options = _together(
     click.option("--fragment", is_flag=True, help="Write LaTeX to \\input, with no preamble."),
     click.option("--label-prefix", metavar="TEXT", help="The start of a fragment's labels. [default: its name]"),
 )
+bibtex_option = click.option(
+    "--bibtex", metavar="FILE", help="Cite with \\cite, and add the entries to this .bib file."
+)
 
 _DOCUMENT = ("title", "author", "date", "paper", "notation", "templates", "engine", "fragment", "label_prefix")
 

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from symcal.documents.bibtex import with_entries
 from symcal.documents.options import DocumentOptions, read_options
 from symcal.model.vector_loss import VectorLoss
 from symcal.runtime.files import check_target, protect_inputs, write_files
@@ -23,11 +24,14 @@ def derivation(report: Any, options: DocumentOptions | None = None) -> "Document
 
 
 def save(document: "Document", path: str | os.PathLike[str]) -> None:
-    """Write a document in the format of the suffix."""
+    """Write a document in the format of the suffix, and with it the .bib file if it has one."""
     from symcal.documents.conversion import convert
 
-    protect_inputs([path], document.inputs)
-    write_files({Path(path): convert(document, Path(path).suffix.lower())})
+    contents = {Path(path): convert(document, Path(path).suffix.lower())}
+    if bib := document.options.bibtex:
+        contents[bib.path] = with_entries(bib.path, document.cited)
+    protect_inputs(contents, document.inputs)
+    write_files(contents)
 
 
 def write(report: Any, path: str | os.PathLike[str], **options: Any) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from symcal.documents.bibtex import BibFile, bib_file
 from symcal.documents.latex.notation import notation_files, read_notation
 from symcal.documents.passages import WHOLE
 from symcal.errors import InputError
@@ -37,6 +38,7 @@ class DocumentOptions:
     ties: Any = None
     only: tuple[str, ...] = ()
     self_contained: bool = False
+    bibtex: BibFile | None = None
 
 
 def _prefix_from(stem: str) -> str:
@@ -77,6 +79,9 @@ def read_options(path: str | os.PathLike[str] | None = None, **given: Any) -> Do
     if isinstance(given.get("notation"), Iterator):
         given["notation"] = list(given["notation"])
     protect_inputs([] if path is None else [path], files_in(given))
+    if "bibtex" in given:
+        given["bibtex"] = bib_file(given["bibtex"], Path(path or "document.tex"), bool(given.get("fragment")))
+        protect_inputs([given["bibtex"].path], files_in(given))
     given["notation"] = read_notation(given.get("notation"))
     if "templates" in given:
         given["templates"] = Path(given["templates"])

@@ -13,6 +13,7 @@ from jinja2.bccache import Bucket
 from jinja2.runtime import BlockReference, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from symcal.documents.citations import cite, paper_of, with_references
 from symcal.documents.figures import Figures, after_proofs
 from symcal.documents.latex.line_breaking import LineBreaker
 from symcal.documents.latex.notation import Notation
@@ -26,6 +27,7 @@ from symcal.documents.passages import Passages
 from symcal.documents.plots.drawing import Drawing
 from symcal.errors import InputError
 from symcal.model.loss import Loss
+from symcal.model.references import Reference
 from symcal.model.vector_loss import VectorLoss
 from symcal.proof.steps import Statement
 from symcal.runtime.decoding import decode
@@ -46,6 +48,7 @@ class Document:
     statements: tuple[Statement, ...] = ()
     drawings: tuple[Drawing, ...] = ()
     inputs: tuple[Path, ...] = ()
+    cited: tuple[Reference, ...] = ()
 
 
 class TemplateLoader(jinja2.BaseLoader):
@@ -195,6 +198,8 @@ def _filled(
         sym={name: value for name, value in vars(symbols).items() if isinstance(value, sp.Symbol)},
         table=partial(tabular, layout),
         figure=figures,
+        cite=cite,
+        paper_of=paper_of,
         options=options,
         landscape=landscape,
     )
@@ -207,18 +212,22 @@ def _filled(
     )
     environment.offered = [*environment.globals.values(), *filter(_is_function, context.values())]
     try:
-        latex = environment.get_template(template).render(context)
+        passages.finish(latex := environment.get_template(template).render(context))
+        latex, cited = with_references(
+            layout.with_definitions(after_proofs(latex)),
+            options,
+            lambda data: environment.get_template("references.tex").render(data),
+        )
     except InputError:
         raise
     except Exception as error:
         if options.templates is None:
             raise
         raise _blamed(error, options.templates) from None
-    passages.finish(latex)
-    lines = [line.rstrip() for line in layout.with_definitions(after_proofs(latex)).strip().splitlines()]
+    lines = [line.rstrip() for line in latex.strip().splitlines()]
     kept = [line for line, before in zip(lines, ["", *lines], strict=False) if line or before]
     document = Document(
-        "\n".join(kept) + "\n", options, tuple(layout.statements), tuple(figures.drawings), tuple(loader.loaded)
+        "\n".join(kept) + "\n", options, tuple(layout.statements), tuple(figures.drawings), tuple(loader.loaded), cited
     )
     return document, passages
 

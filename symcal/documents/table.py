@@ -10,6 +10,7 @@ import sympy as sp
 
 from symcal.binary.claims.registry import CLAIMS
 from symcal.documents import notebook
+from symcal.documents.citations import paper_of
 from symcal.documents.latex.textbook import size
 from symcal.documents.latex.width import math_width
 from symcal.documents.options import DocumentOptions
@@ -57,6 +58,7 @@ def document(groups: Sequence[Group], classes: int | str, options: DocumentOptio
     context = {
         "tables": tables,
         "classes": classes,
+        "papers": [(row.label, key) for group in groups for row in group.rows if (key := paper_of(row.loss))],
         "width": page,
         "used": {column for group in groups for column in group.columns},
         "has_masses": any(not isinstance(cell, str) and cell.has(sp.DiracDelta) for cell in cells),

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
+
+from symcal.model.references import references
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class CatalogEntry:
     """A "margin" or "pair" is a formula in the score t, a "rule" in the probability q.
 
     `neg` is None where it mirrors `formula`. `defaults` are exact numbers, as text.
+    `reference` is the key of the loss's own paper, and `citation` is its source in words.
     """
 
     name: str
@@ -25,6 +28,7 @@ class CatalogEntry:
     sum_to_zero: bool = False
     aliases: tuple[str, ...] = ()
     citation: str | None = None
+    reference: str | None = None
 
     @property
     def prediction(self) -> str:
@@ -36,9 +40,12 @@ def entries() -> tuple[CatalogEntry, ...]:
     import tomllib
 
     tables = tomllib.loads(Path(__file__).with_name("catalog.toml").read_text(encoding="utf-8"))
-    return tuple(
-        CatalogEntry(name, **{**table, "aliases": tuple(table.get("aliases", ()))}) for name, table in tables.items()
-    )
+    return tuple(_entry(name, table) for name, table in tables.items())
+
+
+def _entry(name: str, table: dict[str, Any]) -> CatalogEntry:
+    citation = str(references()[table["reference"]]) if "reference" in table else table.get("citation")
+    return CatalogEntry(name, **{**table, "aliases": tuple(table.get("aliases", ())), "citation": citation})
 
 
 def find(name: str) -> CatalogEntry | None:
