@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
@@ -20,7 +19,6 @@ from symcal.proof.rules import Conclusion, Proved, Refuted
 _CODES = {"pos": sp.S.One, "neg": sp.S.NegativeOne}
 
 
-@dataclass(frozen=True)
 class PiecesMeet(Proved):
     """At each breakpoint both one-sided limits of both partial losses equal their values."""
 
@@ -28,7 +26,6 @@ class PiecesMeet(Proved):
     breakpoints: tuple[sp.Expr, ...]
 
 
-@dataclass(frozen=True)
 class Jump(Refuted):
     """A partial loss has this value at a point, and another limit from one side."""
 
@@ -46,7 +43,6 @@ class Jump(Refuted):
         return {**place, "value": self.value, "limit": self.limit}
 
 
-@dataclass(frozen=True)
 class Curvature(Proved):
     """No second derivative is negative, no slope drops at a breakpoint, and only an end may jump, upwards."""
 
@@ -54,7 +50,6 @@ class Curvature(Proved):
     breakpoints: tuple[sp.Expr, ...]
 
 
-@dataclass(frozen=True)
 class AboveChord(Refuted):
     """At three equally spaced predictions, the middle value of a partial loss exceeds the mean of the others."""
 
@@ -69,7 +64,6 @@ class AboveChord(Refuted):
         return {"prediction": self.points[1], "label": _CODES[self.label], "chord": self.points[::2]}
 
 
-@dataclass(frozen=True)
 class ConstantSum(Proved):
     """pos + neg has this value on every piece and at every point."""
 
@@ -77,7 +71,6 @@ class ConstantSum(Proved):
     value: sp.Expr
 
 
-@dataclass(frozen=True)
 class DifferentSums(Refuted):
     """pos + neg has two different values."""
 
@@ -91,7 +84,6 @@ class DifferentSums(Refuted):
         return {"prediction": self.points}
 
 
-@dataclass(frozen=True)
 class OptimalOnTheRightSide(Proved):
     """Every regime but the threshold is finite, and all its choices lie strictly on the side of the best decision."""
 
@@ -101,7 +93,6 @@ class OptimalOnTheRightSide(Proved):
     threshold: sp.Expr
 
 
-@dataclass(frozen=True)
 class AtAnOptimum(Refuted):
     """At `eta` the least risk is reached at this prediction, or approached."""
 
@@ -117,26 +108,22 @@ class AtAnOptimum(Refuted):
         return {"eta": self.eta, "prediction": self.prediction, **side}
 
 
-@dataclass(frozen=True)
 class OptimalOnTheWrongSide(AtAnOptimum):
     """The optimum predicts the less likely class, or lies on the boundary."""
 
     is_tie: bool
 
 
-@dataclass(frozen=True)
 class UnboundedRisk(AtAnOptimum):
     """The least risk is minus infinity."""
 
 
-@dataclass(frozen=True)
 class NoMinimizer(AtAnOptimum):
     """No choice of its regime is attained."""
 
     is_unbounded: bool
 
 
-@dataclass(frozen=True)
 class MinimizerJumps(AtAnOptimum):
     """On one side of `eta` the minimizer tends to another `limit`."""
 
@@ -147,7 +134,6 @@ class MinimizerJumps(AtAnOptimum):
         return {**super().witness, "limit": self.limit}
 
 
-@dataclass(frozen=True)
 class OneMinimizer(Proved):
     """In each regime inside (0, 1), just one choice is attained, and it is a point or an arc."""
 
@@ -155,7 +141,6 @@ class OneMinimizer(Proved):
     variable: sp.Symbol
 
 
-@dataclass(frozen=True)
 class SeveralMinimizers(Refuted):
     """Two predictions have the least risk at `eta`."""
 
@@ -169,7 +154,6 @@ class SeveralMinimizers(Refuted):
         return {"eta": self.eta, "prediction": self.prediction}
 
 
-@dataclass(frozen=True)
 class IncreasingArcs(Proved):
     """The one minimizer runs along arcs with W > 0, and each ends where the next begins."""
 
@@ -177,7 +161,6 @@ class IncreasingArcs(Proved):
     variable: sp.Symbol
 
 
-@dataclass(frozen=True)
 class MinimizerDoesNotGrow(Refuted):
     """The minimizer at the larger `eta` is not the larger. It stays put on the regime `flat`, or else falls."""
 
@@ -192,7 +175,6 @@ class MinimizerDoesNotGrow(Refuted):
         return {"eta": self.eta, "prediction": self.prediction}
 
 
-@dataclass(frozen=True)
 class ForClasses(Proved):
     """`classes` is infinite for every K at once, and None if the claim is not about K."""
 
@@ -203,14 +185,12 @@ class ForClasses(Proved):
         return (sp.Range(2, sp.oo), sp.S.EmptySet) if self.classes == sp.oo else None
 
 
-@dataclass(frozen=True)
 class OptimalPredictionsOrdered(ForClasses):
     """H is finite, and if a > b are a largest and another of K probabilities, all optima at a exceed those at b."""
 
     envelope: LowerEnvelope
 
 
-@dataclass(frozen=True)
 class OrderedOptima(ForClasses):
     """Every optimum rises strictly with eta, by the exchange argument of `binary/claims/ordering.py`.
 
@@ -222,7 +202,6 @@ class OrderedOptima(ForClasses):
     mirrored: bool = False
 
 
-@dataclass(frozen=True)
 class OptimalPredictionsClash(Refuted):
     """Each class gets an optimum for its probability. The first is likelier than the second, and does not outscore it.
 
@@ -242,7 +221,6 @@ class OptimalPredictionsClash(Refuted):
         return {"eta": self.eta, "prediction": self.prediction, **sides}
 
 
-@dataclass(frozen=True)
 class FewestClasses(Refuted):
     """The optimal predictions are ordered for fewer classes, and clash for this many, and so for all more."""
 
@@ -259,7 +237,6 @@ class FewestClasses(Refuted):
         return sp.Range(2, self.classes) if self.classes > 2 else sp.S.EmptySet, sp.Range(self.classes, sp.oo)
 
 
-@dataclass(frozen=True)
 class Honest(Proved):
     """In every regime q = eta is an attained choice; if `strictly`, the only one."""
 
@@ -267,7 +244,6 @@ class Honest(Proved):
     strictly: bool
 
 
-@dataclass(frozen=True)
 class HonestyBeaten(Refuted):
     """At `eta`, another report has a `risk` below the `honest` one."""
 
@@ -282,12 +258,10 @@ class HonestyBeaten(Refuted):
         return {"eta": self.eta, "prediction": self.prediction}
 
 
-@dataclass(frozen=True)
 class HonestyTied(AtAnOptimum):
     """The rule is proper, and this optimum is not the truth."""
 
 
-@dataclass(frozen=True)
 class FailsThroughout(Refuted):
     """The claim fails for every member of a case, between these probabilities, or for a claim of shape predictions.
 

@@ -28,7 +28,6 @@ class Formulas:
     neg: sp.Expr
 
 
-@dataclass(frozen=True)
 class PartialLosses(Deferred):
     """The hypothesis of every proof: this is the loss. The `pieces` and the `points` between them cover its range."""
 
@@ -39,7 +38,6 @@ class PartialLosses(Deferred):
     ranges: tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...]
 
 
-@dataclass(frozen=True)
 class Stretch(Rule):
     """On an open interval, pos', neg' and W = neg' pos'' - pos' neg'' have these signs.
 
@@ -59,7 +57,6 @@ class Stretch(Rule):
     turning: tuple[SignProof, ...]
 
 
-@dataclass(frozen=True)
 class SlopeSigns(Deferred):
     """The stretches cover the range, in order."""
 
@@ -77,7 +74,6 @@ class Choice:
     side: int
 
 
-@dataclass(frozen=True)
 class RiskComparison(Rule):
     """For eta in (low, high), the risk of `first` less that of `second` has these zeros and signs.
 
@@ -107,7 +103,6 @@ class Regime:
     choices: tuple[Choice, ...]
 
 
-@dataclass(frozen=True)
 class LowerEnvelope(Deferred):
     """The regimes cover [0, 1], and each lists everything that is optimal on it, in the order of the predictions.
 
@@ -120,7 +115,6 @@ class LowerEnvelope(Deferred):
     by_intervals: bool
 
 
-@dataclass(frozen=True)
 class SecondDerivatives(Deferred):
     """The tables of pos'' and of neg'' on each piece, and the slopes left and right of each breakpoint."""
 
@@ -130,7 +124,6 @@ class SecondDerivatives(Deferred):
     corners: tuple[tuple[Label, sp.Expr, sp.Expr, sp.Expr], ...]
 
 
-@dataclass(frozen=True)
 class FallingDifference(Deferred):
     """The loss is differentiable and bounded below, no end is optimal inside (0, 1), and (pos - neg)' < 0."""
 

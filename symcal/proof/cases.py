@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -20,7 +19,6 @@ class Within(NamedTuple):
 Box = tuple[Within, ...]
 
 
-@dataclass(frozen=True)
 class Assuming(Rule):
     """For all values that meet the hypotheses, the conclusion is right."""
 
@@ -28,7 +26,6 @@ class Assuming(Rule):
     conclusion: Conclusion
 
 
-@dataclass(frozen=True)
 class ByCases(Conclusion):
     """The cases cover the ranges. The claim holds if it holds in each, and fails if it fails in one.
 

@@ -1,6 +1,5 @@
 """Whether a user's own formula is the minimizer, the Bayes risk or psi, on (0, 1)."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
@@ -8,7 +7,6 @@ import sympy as sp
 from symcal.proof.rules import Proved, Refuted
 
 
-@dataclass(frozen=True)
 class FormulaFits(Proved):
     """On each cell it meets the identity that defines the curve. It has no value at the `holes`."""
 
@@ -19,12 +17,10 @@ class FormulaFits(Proved):
     is_only_one: bool = True
 
 
-@dataclass(frozen=True)
 class FormulaMisfits(Refuted):
     """It fails that identity on a cell, or has no value, for every member of a case of a family."""
 
 
-@dataclass(frozen=True)
 class FormulaWrongAt(Refuted):
     """At one point it has no real value, or is `claimed` where the curve is `actual`."""
 
@@ -40,7 +36,6 @@ class FormulaWrongAt(Refuted):
         return {name: value for name, value in found.items() if value is not None}
 
 
-@dataclass(frozen=True)
 class NotAMinimizer(Refuted):
     """At one eta it is none of the `minimizers`, which are not a single value of `prediction`."""
 

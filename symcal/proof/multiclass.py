@@ -29,7 +29,6 @@ class Counterexample:
     side: Vector | None = None
 
 
-@dataclass(frozen=True)
 class VectorArgument(Conclusion):
     """A conclusion about the loss of the `Answer` that holds it."""
 
@@ -43,17 +42,14 @@ class VectorArgument(Conclusion):
         return {key: sp.Integer(value) if isinstance(value, int) else value for key, value in found.items()}
 
 
-@dataclass(frozen=True)
 class Holds(VectorArgument, Proved):
     pass
 
 
-@dataclass(frozen=True)
 class Fails(VectorArgument, Refuted):
     pass
 
 
-@dataclass(frozen=True)
 class Answer(Conclusion):
     """The argument settles the claim about this loss and target, for each number of `classes` and all of `ranges`.
 
@@ -87,7 +83,6 @@ class Answer(Conclusion):
         vars(self).update(state, formula=put_together(state["formula"]))
 
 
-@dataclass(frozen=True)
 class SameArgument(Conclusion):
     """Each of the cases `instances` has the proof of the case `general`, with its own values put in."""
 
@@ -99,7 +94,6 @@ class SameArgument(Conclusion):
         return self.general.holds
 
 
-@dataclass(frozen=True)
 class SeparableForm(Rule):
     """The loss is `constant + f(v_y) + sum_k h(v_k)`, with f and h written in x."""
 

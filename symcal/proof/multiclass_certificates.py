@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import sympy as sp
@@ -10,19 +9,16 @@ import sympy as sp
 from symcal.proof.multiclass import Fails, Holds, SeparableForm, Vector
 
 
-@dataclass(frozen=True)
 class Unbounded(Fails):
     """The risk of the example tends to -oo."""
 
 
-@dataclass(frozen=True)
 class Escape(Fails):
     """No risk is below `floor`, and the example, or its limit, has that risk."""
 
     floor: sp.Expr
 
 
-@dataclass(frozen=True)
 class OptimalVertex(Fails):
     """The loss is piecewise linear, and the example has the least `risk` of all vertices.
 
@@ -44,7 +40,6 @@ class DualSolution(NamedTuple):
     terms: tuple[tuple[sp.Expr, Vector], ...]
 
 
-@dataclass(frozen=True)
 class VertexCertificates(Holds):
     """The loss is piecewise linear, and by Farkas' lemma no vertex is optimal where a rival beats its top class.
 
@@ -57,7 +52,6 @@ class VertexCertificates(Holds):
     symmetric: bool
 
 
-@dataclass(frozen=True)
 class Subgradient(Fails):
     """The loss is convex, and the example is optimal, since subgradients cancel there, or on an `edge` point inward.
 
@@ -70,7 +64,6 @@ class Subgradient(Fails):
     edge: bool
 
 
-@dataclass(frozen=True)
 class MultiplierTie(Fails):
     """The example is optimal, since each of its entries minimizes `eta_k*f(q) + h(q) - multiplier*q`."""
 
@@ -78,7 +71,6 @@ class MultiplierTie(Fails):
     multiplier: sp.Expr
 
 
-@dataclass(frozen=True)
 class StrictError(Fails):
     """The `risk` of the example is below a `bound` on that of all predictions with the likeliest class on top.
 
@@ -90,7 +82,6 @@ class StrictError(Fails):
     convex: bool
 
 
-@dataclass(frozen=True)
 class OffsetError(Fails):
     """The loss is separable in p, which is proportional to `masses*exp(scale*s)` and is `report` in the example.
 
@@ -106,7 +97,6 @@ class OffsetError(Fails):
     bound: sp.Expr
 
 
-@dataclass(frozen=True)
 class QuadraticScores(Holds):
     """The risk is a positive definite quadratic. At its minimizer `s_i - s_j = (eta_i - eta_j)*r`, with r > 0.
 

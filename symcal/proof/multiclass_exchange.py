@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 
 from symcal.proof.multiclass import Holds, SeparableForm, Signs, Vector
@@ -11,12 +9,10 @@ from symcal.proof.multiclass_reductions import SoftmaxReduction
 from symcal.proof.rules import Rule
 
 
-@dataclass(frozen=True)
 class Exchangeable(Rule):
     """A loss treats all classes alike, and meets the three hypotheses of `SwapAndSplit`."""
 
 
-@dataclass(frozen=True)
 class SwapAndSplit(Holds):
     """No prediction with a wrong class j on top is nearly optimal, if for a likeliest class i:
 
@@ -32,7 +28,6 @@ class SwapAndSplit(Holds):
     summands: Vector = ()
 
 
-@dataclass(frozen=True)
 class FallingEntry(Exchangeable):
     """On the simplex, f + h and h are continuous and bounded below, and f' < 0 wherever two top entries can tie.
 
@@ -48,7 +43,6 @@ class FallingEntry(Exchangeable):
     joints: Vector
 
 
-@dataclass(frozen=True)
 class NormalizedEntry(Exchangeable):
     """The loss is `added + scale*f(p_y)`, where `added` and `scale > 0` are smooth in t = sum(p**power), and f' < 0."""
 
@@ -59,7 +53,6 @@ class NormalizedEntry(Exchangeable):
     slopes: Signs
 
 
-@dataclass(frozen=True)
 class FallingScore(Exchangeable):
     """On scores of sum zero, f + h and h are differentiable and bounded below, h(oo) = oo, and f' < 0 from 0 on."""
 
@@ -67,7 +60,6 @@ class FallingScore(Exchangeable):
     slopes: Signs
 
 
-@dataclass(frozen=True)
 class SmoothPairwise(Exchangeable):
     """The loss is `outer(sum_{k != y} phi(s_y - s_k))`, and `outer` is t plus a constant or rises without bound.
 
@@ -82,7 +74,6 @@ class SmoothPairwise(Exchangeable):
     outer_slopes: Signs
 
 
-@dataclass(frozen=True)
 class OfSoftmax(Exchangeable):
     """A loss of softmax(s) with finite slopes, which a split lowers to first order."""
 
@@ -90,7 +81,6 @@ class OfSoftmax(Exchangeable):
     inner: FallingEntry
 
 
-@dataclass(frozen=True)
 class Penalty(Exchangeable):
     """`sum_k r(s_k)` with r differentiable and r(-oo) = r(oo) = oo. It resists neither move, but helps neither."""
 

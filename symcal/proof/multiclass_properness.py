@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import sympy as sp
 
@@ -10,7 +10,6 @@ from symcal.proof.multiclass import Answer, Fails, Holds, SeparableForm, Signs, 
 from symcal.proof.rules import Rule
 
 
-@dataclass(frozen=True)
 class Properness(VectorArgument):
     """`strict` is None where it is not known. The example of a proper rule is a report that is as good as the truth."""
 
@@ -22,7 +21,6 @@ class Properness(VectorArgument):
         return self.proper
 
 
-@dataclass(frozen=True)
 class Drifting(Properness):
     """`u = q*f' + h'` is not constant from `low` to `high`, so for K >= 3 the truth is not always stationary."""
 
@@ -32,7 +30,6 @@ class Drifting(Properness):
     high: sp.Expr
 
 
-@dataclass(frozen=True)
 class Stationary(Rule):
     """`q*f' + h'` is constant. So the regret is the sum of the integrals of `(q - eta_k)*w` up to p_k, with w = -f'."""
 
@@ -40,14 +37,12 @@ class Stationary(Rule):
     slopes: Signs
 
 
-@dataclass(frozen=True)
 class PositiveWeight(Properness):
     """w >= 0, and it vanishes on no interval below 1/2."""
 
     stationary: Stationary
 
 
-@dataclass(frozen=True)
 class FlatWeight(Properness):
     """w >= 0, and it vanishes from `low` < 1/2 to `high`."""
 
@@ -56,7 +51,6 @@ class FlatWeight(Properness):
     high: sp.Expr
 
 
-@dataclass(frozen=True)
 class TwoNegativeWeights(Properness):
     """w < 0 just above `low` < 1/2, where two classes can be at once."""
 
@@ -64,7 +58,6 @@ class TwoNegativeWeights(Properness):
     low: sp.Expr
 
 
-@dataclass(frozen=True)
 class VanishingWeight(Properness):
     """w < 0 just above `low`, and w tends to 0 at 0."""
 
@@ -72,7 +65,6 @@ class VanishingWeight(Properness):
     low: sp.Expr
 
 
-@dataclass(frozen=True)
 class Outweighed(Properness):
     """The rule is proper iff `1 + w(q)*largest >= 0` wherever w(q) < 0. `facts` has the signs of that.
 
@@ -87,14 +79,12 @@ class Outweighed(Properness):
     facts: Signs
 
 
-@dataclass(frozen=True)
 class TwoClassForm(Rule):
     """With two classes, the loss is f(p_y)."""
 
     f: sp.Expr
 
 
-@dataclass(frozen=True)
 class TwoClassDrift(Properness):
     """The `slope` of the risk at the truth is not always zero."""
 
@@ -102,7 +92,6 @@ class TwoClassDrift(Properness):
     slope: sp.Expr
 
 
-@dataclass(frozen=True)
 class TwoClassWeight(Properness):
     """The truth is stationary, so the rule is proper iff f never rises, and strictly so iff f falls strictly."""
 
@@ -110,7 +99,6 @@ class TwoClassWeight(Properness):
     slopes: Signs
 
 
-@dataclass(frozen=True)
 class Holder(Properness):
     """The loss is `constant - factor*(p_y/|p|)**(power - 1)`, in the norm of that power: Hoelder's inequality."""
 
@@ -119,35 +107,30 @@ class Holder(Properness):
     power: sp.Expr
 
 
-@dataclass(frozen=True)
 class ConcaveRule(Properness):
     """The risk of a report is the tangent plane there of the concave `value` = C(p, p)."""
 
     value: sp.Expr
 
 
-@dataclass(frozen=True)
 class QuadraticRule(ConcaveRule):
     """The `regret` is then a sum of squares."""
 
     regret: sp.Expr
 
 
-@dataclass(frozen=True)
 class StrictlyProper(Holds):
     """The theorem shows that only the truth is optimal."""
 
     theorem: Properness
 
 
-@dataclass(frozen=True)
 class EqualReport(Fails):
     """The theorem shows that the rule is proper, and that some other report costs no more than the truth."""
 
     theorem: Properness
 
 
-@dataclass(frozen=True)
 class BetterReport(Fails):
     """The example has the risk `cost`, below the `honest` risk of the truth. A theorem may have foretold it."""
 
@@ -156,7 +139,6 @@ class BetterReport(Fails):
     honest: sp.Expr
 
 
-@dataclass(frozen=True)
 class Padding(Fails):
     """The rule is separable with h(0) finite, so classes of probability zero can be added to a counterexample."""
 
@@ -164,7 +146,6 @@ class Padding(Fails):
     classes: int
 
 
-@dataclass(frozen=True)
 class ProperIsCalibrated(Holds):
     """The rule is strictly proper and continuous, so a nearly optimal report is close to the truth."""
 

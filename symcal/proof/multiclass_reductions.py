@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import sympy as sp
 
@@ -11,7 +11,6 @@ from symcal.proof.multiclass import Answer, Fails, Holds, Vector, VectorArgument
 from symcal.proof.rules import Conclusion, Rule
 
 
-@dataclass(frozen=True)
 class SoftmaxReduction(Rule):
     """The loss is `formula` at p = softmax(scale*s), plus `penalty` at t = log(sum(exp(scale*s))).
 
@@ -23,12 +22,10 @@ class SoftmaxReduction(Rule):
     penalty: sp.Expr
 
 
-@dataclass(frozen=True)
 class Centred(Rule):
     """Adding one number to all scores does not change the loss, so they may be taken to add up to zero."""
 
 
-@dataclass(frozen=True)
 class Reduced(VectorArgument):
     """The reduction keeps the order of the entries and the regret, so the inner answer is the answer."""
 
@@ -40,14 +37,12 @@ class Reduced(VectorArgument):
         return self.inner.holds
 
 
-@dataclass(frozen=True)
 class WeightedForm(Rule):
     """Up to a constant for each label, the loss is `weights[y] >= 0` times one that treats all classes alike."""
 
     weights: Vector
 
 
-@dataclass(frozen=True)
 class LogitForm(Rule):
     """Up to a constant for each label, the loss is `weights[y]` times the cross-entropy of `scale*s + offsets`."""
 
@@ -56,7 +51,6 @@ class LogitForm(Rule):
     offsets: Vector
 
 
-@dataclass(frozen=True)
 class LevelTilt(Holds):
     """The loss chooses the largest `tilt[k]*eta[k]`, and the tilt is constant. `unweighted` is calibrated."""
 
@@ -65,7 +59,6 @@ class LevelTilt(Holds):
     tilt: Vector
 
 
-@dataclass(frozen=True)
 class Tilt(Fails):
     """The loss chooses the largest `tilt[k]*eta[k]`, and the tilt is not constant. `unweighted` is calibrated."""
 
@@ -74,7 +67,6 @@ class Tilt(Fails):
     tilt: Vector
 
 
-@dataclass(frozen=True)
 class BinaryForm(Rule):
     """A binary loss in x, and what is optimal for it at each probability, unless that was not needed."""
 
@@ -85,19 +77,16 @@ class BinaryForm(Rule):
     envelope: LowerEnvelope | None = field(compare=False)
 
 
-@dataclass(frozen=True)
 class OneVersusRest(BinaryForm):
     """Up to a constant, the loss is `pos(s_y) + sum_{k != y} neg(s_k)`."""
 
 
-@dataclass(frozen=True)
 class BinaryOrdered(Holds):
     """H is finite, and each optimal score of a likeliest class lies above each of a less likely one."""
 
     form: OneVersusRest
 
 
-@dataclass(frozen=True)
 class BinaryDisordered(Fails):
     """The optimal scores are out of order with so many classes, and more classes only allow more pairs."""
 
@@ -105,7 +94,6 @@ class BinaryDisordered(Fails):
     classes: int
 
 
-@dataclass(frozen=True)
 class FewestFailing(Fails):
     """The loss is calibrated exactly if there are fewer than `above.classes` classes."""
 
@@ -113,21 +101,18 @@ class FewestFailing(Fails):
     above: BinaryDisordered
 
 
-@dataclass(frozen=True)
 class BinaryClash(Fails):
     """Each score of the example is optimal for the binary loss at the probability of its class."""
 
     form: OneVersusRest
 
 
-@dataclass(frozen=True)
 class TwoClasses(BinaryForm):
     """Every prediction is as good as `point` for some x, where labels 1 and 2 have the losses pos and neg."""
 
     point: Vector
 
 
-@dataclass(frozen=True)
 class BinaryClaim(VectorArgument):
     """The claim is true of the loss if and only if it is true of the binary loss."""
 

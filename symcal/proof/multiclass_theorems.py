@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 
 from symcal.proof.multiclass import Fails, Holds, SeparableForm, Signs, Vector
@@ -11,7 +9,6 @@ from symcal.proof.multiclass_reductions import SoftmaxReduction
 from symcal.proof.rules import Rule
 
 
-@dataclass(frozen=True)
 class CrossEntropy(Holds):
     """The regret is `weight` times KL(eta, p), so by Pinsker's inequality an error of eps costs `separation`.
 
@@ -29,7 +26,6 @@ class CrossEntropy(Holds):
     separation: sp.Expr
 
 
-@dataclass(frozen=True)
 class FenchelYoung(Holds):
     """The loss is `constant + factor*(F*(s) - s_y)`, with the strictly convex `F(p) = strength*|p|**2/2`."""
 
@@ -38,7 +34,6 @@ class FenchelYoung(Holds):
     constant: sp.Expr
 
 
-@dataclass(frozen=True)
 class ReversedOrder(Fails):
     """f never falls, so swapping a wrong class to the top of a minimizer costs nothing."""
 
@@ -46,7 +41,6 @@ class ReversedOrder(Fails):
     slopes: Signs
 
 
-@dataclass(frozen=True)
 class EarlyMinimum(Fails):
     """h = 0 and f is least at a `place` <= 1/2, so a certain class need not be alone on top."""
 
@@ -55,7 +49,6 @@ class EarlyMinimum(Fails):
     place: sp.Expr | None
 
 
-@dataclass(frozen=True)
 class Constrained(Holds):
     """On scores of sum zero, the loss is `constant + sum_{k != y} h(s_k)`, with h convex and h'(0) = `slope` > 0.
 
@@ -70,14 +63,12 @@ class Constrained(Holds):
     high_corners: Vector
 
 
-@dataclass(frozen=True)
 class TrueClassOnly(Fails):
     """On scores of sum zero the loss is f(s_y), so a third class of probability zero pays for a tie."""
 
     f: sp.Expr
 
 
-@dataclass(frozen=True)
 class PairwiseTieAtZero(Fails):
     """phi is convex with these slopes at 0, so equal scores are optimal where one class is `ratio` times as likely."""
 
@@ -87,7 +78,6 @@ class PairwiseTieAtZero(Fails):
     ratio: sp.Expr
 
 
-@dataclass(frozen=True)
 class PairwiseCorner(Fails):
     """phi is convex, and -phi' is `central` at 0 and ranges over `ahead` at `lead` and over `behind` at `-lead`.
 
@@ -104,7 +94,6 @@ class PairwiseCorner(Fails):
     tilt: sp.Expr
 
 
-@dataclass(frozen=True)
 class MaxMarginForm(Rule):
     """The loss is `phi(s_y - max_{k != y} s_k)`, where phi never rises up to 0 and is `level` there.
 
@@ -116,7 +105,6 @@ class MaxMarginForm(Rule):
     level: sp.Expr
 
 
-@dataclass(frozen=True)
 class MaxMarginCapped(Holds):
     """phi is constant up to 0, and tends to the lower `floor`."""
 
@@ -124,7 +112,6 @@ class MaxMarginCapped(Holds):
     floor: sp.Expr
 
 
-@dataclass(frozen=True)
 class MaxMarginLead(Holds):
     """G is `least`, which is below the level, at `top` = 1/K."""
 
@@ -133,7 +120,6 @@ class MaxMarginLead(Holds):
     least: sp.Expr
 
 
-@dataclass(frozen=True)
 class MaxMarginConvex(Fails):
     """phi is convex, so by Jensen's inequality G(1/2) is the level."""
 
@@ -141,7 +127,6 @@ class MaxMarginConvex(Fails):
     curvature: Signs
 
 
-@dataclass(frozen=True)
 class MaxMarginTie(Fails):
     """At a = `top` > 1/K, the `risk` of a lead t is never below the level."""
 

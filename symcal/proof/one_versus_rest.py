@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
@@ -12,14 +11,12 @@ from symcal.proof.binary_evidence import LowerEnvelope, PartialLosses
 from symcal.proof.rules import Conclusion, Proved, Refuted
 
 
-@dataclass(frozen=True)
 class ContinuousUpToTheEnds(Proved):
     """At each breakpoint, and each finite end of J with a value, both partial losses equal their limits."""
 
     loss: PartialLosses
 
 
-@dataclass(frozen=True)
 class OneMinimizerThroughout(Proved):
     """Each regime that meets I is finite. Just one of its choices is attained, and that is a point or an arc."""
 
@@ -27,14 +24,12 @@ class OneMinimizerThroughout(Proved):
     variable: sp.Symbol
 
 
-@dataclass(frozen=True)
 class IncreasingThroughout(Proved):
     """On each interval that meets I the one minimizer is on an arc with W > 0, and no regime's lies below the last."""
 
     unique: OneMinimizerThroughout
 
 
-@dataclass(frozen=True)
 class MinimizerIsNoFunction(Refuted):
     """Somewhere in I there is no minimizer, or more than one."""
 
@@ -45,7 +40,6 @@ class MinimizerIsNoFunction(Refuted):
         return self.cause.witness
 
 
-@dataclass(frozen=True)
 class CompactRange(Proved):
     """Both ends of J are finite."""
 
@@ -53,19 +47,16 @@ class CompactRange(Proved):
     high: sp.Expr
 
 
-@dataclass(frozen=True)
 class NoOptimumAtInfinity(Proved):
     """No regime that meets I has an infinite end of J among its choices."""
 
     envelope: LowerEnvelope
 
 
-@dataclass(frozen=True)
 class OptimumAtInfinity(AtAnOptimum):
     """The prediction is an infinite end of J."""
 
 
-@dataclass(frozen=True)
 class OneVersusRestHypotheses(Conclusion):
     """They hold if all four do. `ends_at_fault` are those of 0 and 1 without which they would."""
 

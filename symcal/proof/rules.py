@@ -1,17 +1,17 @@
-"""A proof is a tree of rules. A rule is a frozen dataclass: the rules among its fields are its premises."""
+"""A proof is a tree of rules. A rule is a record: the rules among its fields are its premises."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
 from typing import Any
 
 import sympy as sp
 
+from symcal.runtime.record import Record
 
-@dataclass(frozen=True)
-class Rule:
+
+class Rule(Record):
     """One inference, with all that a reader needs to check it. The docstring of a subclass states it."""
 
     @property
@@ -21,7 +21,7 @@ class Rule:
 
     @property
     def items(self) -> tuple[tuple[str, Any], ...]:
-        return tuple((field.name, getattr(self, field.name)) for field in fields(self))
+        return tuple((name, getattr(self, name)) for name in self.__dataclass_fields__)
 
     def __getitem__(self, name: str) -> Any:
         return dict(self.items)[name]
@@ -44,7 +44,6 @@ def _rules_in(value: Any) -> Iterator[Rule]:
             yield from _rules_in(part)
 
 
-@dataclass(frozen=True)
 class Conclusion(Rule):
     """A rule that answers a claim."""
 
@@ -62,21 +61,18 @@ class Conclusion(Rule):
         return None
 
 
-@dataclass(frozen=True)
 class Proved(Conclusion):
     @property
     def holds(self) -> bool:
         return True
 
 
-@dataclass(frozen=True)
 class Refuted(Conclusion):
     @property
     def holds(self) -> bool:
         return False
 
 
-@dataclass(frozen=True)
 class NotDecided(Conclusion):
     """`obstacle` is the message of an Undecided."""
 

@@ -8,7 +8,7 @@ rest on computations that are not recorded step by step: `Identity`, a limit in 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Self
 
 import sympy as sp
@@ -23,12 +23,10 @@ class OnlyZero(sp.Expr):  # type: ignore[misc]
     is_real = True
 
 
-@dataclass(frozen=True)
 class Argument(Rule):
     """The last inference of a `SignProof` or a `NumberSign`."""
 
 
-@dataclass(frozen=True)
 class Deferred(Rule):
     """Most proofs are never read, so the fields are written out when the first of them is asked for."""
 
@@ -54,7 +52,6 @@ class Deferred(Rule):
         return (self,)
 
 
-@dataclass(frozen=True)
 class SignProof(Deferred):
     """On (low, high) the function has exactly these zeros, and these signs before, between and after them.
 
@@ -72,7 +69,6 @@ class SignProof(Deferred):
     ranges: tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...]
 
 
-@dataclass(frozen=True)
 class NumberSign(Deferred):
     """The value, which may be infinite, has this sign for all values of the parameters in their open `ranges`."""
 
@@ -82,24 +78,20 @@ class NumberSign(Deferred):
     ranges: tuple[tuple[sp.Symbol, sp.Expr, sp.Expr], ...]
 
 
-@dataclass(frozen=True)
 class Constant(Argument):
     """f is this number."""
 
     number: NumberSign
 
 
-@dataclass(frozen=True)
 class Identity(Argument):
     """f or c is 0, by the laws of powers, logarithms and angles and the equations that define its roots."""
 
 
-@dataclass(frozen=True)
 class KnownPositive(Argument):
     """f is exp(u), a fractional power, erfc(u), 2 - erfc(u), or pi/2 plus or minus atan(u)."""
 
 
-@dataclass(frozen=True)
 class Product(Argument):
     """f is the product of the factors, each to its whole power.
 
@@ -111,14 +103,12 @@ class Product(Argument):
     order: tuple[NumberSign, ...]
 
 
-@dataclass(frozen=True)
 class Sum(Argument):
     """f is the sum of the terms. No two take opposite signs, and one has no zero unless all vanish."""
 
     terms: tuple[SignProof, ...]
 
 
-@dataclass(frozen=True)
 class Restriction(Argument):
     """The signs of f are known on a larger interval."""
 
@@ -126,7 +116,6 @@ class Restriction(Argument):
     order: tuple[NumberSign, ...]
 
 
-@dataclass(frozen=True)
 class Join(Argument):
     """The signs of f are known on neighbouring intervals, and so are its `values` where they meet."""
 
@@ -135,21 +124,18 @@ class Join(Argument):
     order: tuple[NumberSign, ...]
 
 
-@dataclass(frozen=True)
 class Continuation(Argument):
     """f vanishes on a part of the interval, so by the identity theorem on all of it."""
 
     part: SignProof
 
 
-@dataclass(frozen=True)
 class Linear(Argument):
     """f is a line with this slope, which is not 0."""
 
     slope: NumberSign
 
 
-@dataclass(frozen=True)
 class Quadratic(Argument):
     """f is a x^2 + b x + c, where a is `lead` and is not 0, and b^2 - 4 a c is `discriminant`."""
 
@@ -157,14 +143,12 @@ class Quadratic(Argument):
     discriminant: NumberSign
 
 
-@dataclass(frozen=True)
 class IsolatedRoots(Argument):
     """f is a rational polynomial with no multiple root. Its real roots lie one each between neighbouring `fences`."""
 
     fences: tuple[sp.Expr, ...]
 
 
-@dataclass(frozen=True)
 class Substitution(Argument):
     """f = common * P(inner), where `common` has no zero and the interval of P holds all values of `inner`.
 
@@ -178,7 +162,6 @@ class Substitution(Argument):
     order: tuple[NumberSign, ...]
 
 
-@dataclass(frozen=True)
 class IncreasingMap(Argument):
     """f = scale * (outer(left) - outer(right)), so it has the sign of scale * (left - right).
 
@@ -192,7 +175,6 @@ class IncreasingMap(Argument):
     difference: SignProof
 
 
-@dataclass(frozen=True)
 class Squaring(Argument):
     """f = a + b sqrt(radicand), where a and b have opposite signs. So f has the sign of a (a^2 - b^2 radicand)."""
 
@@ -202,7 +184,6 @@ class Squaring(Argument):
     squares: SignProof
 
 
-@dataclass(frozen=True)
 class Anchor(Rule):
     """Inside the interval, the value of f. At an end, the limit of f/|divisor|, from asymptotic expansions."""
 
@@ -210,7 +191,6 @@ class Anchor(Rule):
     value: NumberSign
 
 
-@dataclass(frozen=True)
 class Monotone(Argument):
     """By Rolle's theorem, f/|divisor| is monotone between the zeros of its derivative `slope`.
 
@@ -223,7 +203,6 @@ class Monotone(Argument):
     anchors: tuple[Anchor, ...]
 
 
-@dataclass(frozen=True)
 class Box(Rule):
     """On [low, high], `sign` times f, or f' if `derivative` is 1, exceeds `bound` >= 0, by interval arithmetic."""
 
@@ -234,7 +213,6 @@ class Box(Rule):
     bound: sp.Rational
 
 
-@dataclass(frozen=True)
 class Tail(Rule):
     """On (low, high), |f/leading - 1| < 1, by an asymptotic expansion at the outer end with a bounded remainder."""
 
@@ -243,26 +221,22 @@ class Tail(Rule):
     leading: sp.Expr
 
 
-@dataclass(frozen=True)
 class Subdivision(Argument):
     """The cells cover the interval, in order. f has a zero in just those monotone boxes at whose ends it differs."""
 
     cells: tuple[Box | Tail, ...]
 
 
-@dataclass(frozen=True)
 class Evaluation(Argument):
     """c has no parameter. It is rational or infinite, or interval arithmetic separates it from 0."""
 
 
-@dataclass(frozen=True)
 class AlongParameter(Argument):
     """As a function of one parameter, c has one sign on the whole range."""
 
     signs: SignProof
 
 
-@dataclass(frozen=True)
 class NumberProduct(Argument):
     """c is the product of the factors, each to its whole power."""
 
@@ -270,14 +244,12 @@ class NumberProduct(Argument):
     powers: tuple[int, ...]
 
 
-@dataclass(frozen=True)
 class SameSignAs(Argument):
     """c is log(1 + u) or atan(u), and u is `inner`; or there is no `inner`, and c is positive as in `KnownPositive`."""
 
     inner: NumberSign | None
 
 
-@dataclass(frozen=True)
 class AtRoot(Argument):
     """c = h(root), and the signs of h are known between the root's bounds.
 
@@ -289,7 +261,6 @@ class AtRoot(Argument):
     sides: tuple[NumberSign, ...]
 
 
-@dataclass(frozen=True)
 class Resultant(Argument):
     """c = h(root) is never 0, since the resultant of h and the root's equation is not. So one sample gives its sign."""
 
@@ -297,7 +268,6 @@ class Resultant(Argument):
     resultant: NumberSign
 
 
-@dataclass(frozen=True)
 class GivenOrder(Argument):
     """c is high - low or low - high, where the enclosing proof has shown that low < high."""
 

@@ -40,7 +40,7 @@ def tidy(formula: sp.Expr) -> sp.Expr:
     return min(formula, sp.factor_terms(sp.together(formula)), key=sp.count_ops)
 
 
-class Piece:
+class ShapePiece:
     """An open interval on which the function is analytic, with its formula there."""
 
     def __init__(self, cell: Cell, whole: Shape) -> None:
@@ -107,16 +107,16 @@ class Shape:
             raise Undecided(f"{self.formula} is not a finite real number everywhere ({fault})") from None
 
     @lazy
-    def pieces(self) -> list[Piece]:
-        return [Piece(cell, self) for cell in self._cells if not cell.is_point]
+    def pieces(self) -> list[ShapePiece]:
+        return [ShapePiece(cell, self) for cell in self._cells if not cell.is_point]
 
     @property
-    def _joints(self) -> list[tuple[Piece, Cell, Piece]]:
+    def _joints(self) -> list[tuple[ShapePiece, Cell, ShapePiece]]:
         """Each point between two pieces, with the piece before it and the piece after it."""
         points = [cell for cell in self._cells if cell.is_point]
         return list(zip(self.pieces[:-1], points, self.pieces[1:], strict=True))
 
-    def end(self, piece: Piece, side: int, order: int = 0) -> sp.Expr:
+    def end(self, piece: ShapePiece, side: int, order: int = 0) -> sp.Expr:
         """The limit of a derivative of a piece at its lower (-1) or upper (1) end."""
         return written_number(piece.limit(side, order))
 

@@ -62,7 +62,7 @@ def name_of(source: Any) -> str:
 
 
 @dataclass(frozen=True)
-class Function:
+class LossFunction:
     """The user's loss, ready to be called with a prediction, a label and options."""
 
     source: Any
@@ -148,7 +148,7 @@ def _constructor_arguments(instance: Any) -> dict[str, Any] | None:
         return None
 
 
-def bind(source: Any, label: str | None, options: Mapping[str, Any]) -> Function:
+def bind(source: Any, label: str | None, options: Mapping[str, Any]) -> LossFunction:
     """Work out how to call `source`. The values of `options` are samples."""
     title, maker, made_with = name_of(source), None, {}
     if inspect.isclass(source) and hasattr(source, "_backward_cls"):  # a torch.autograd.Function
@@ -191,7 +191,7 @@ def bind(source: Any, label: str | None, options: Mapping[str, Any]) -> Function
     defaults = {name: getattr(_owner(source), name, None) for name in attributes}
     defaults |= made_with | {name: p.default for name, p in named.items()}
     prediction, label = _roles(title, {name: p for name, p in named.items() if name not in options}, label)
-    return Function(source, title, prediction, label, named, maker, made_with, frozenset(attributes), defaults)
+    return LossFunction(source, title, prediction, label, named, maker, made_with, frozenset(attributes), defaults)
 
 
 def _label_rank(name: str) -> int:

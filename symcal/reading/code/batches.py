@@ -29,7 +29,7 @@ def coupling(caller: Caller, evidence: str = "") -> InputError:
 
 
 @dataclass(frozen=True)
-class Reduction:
+class BatchReduction:
     """The loss of an example is `factors[label]` times `Caller.value`.
 
     A normalized sum is divided by a number that depends only on the labels. `terms` is the number of outputs for
@@ -41,12 +41,12 @@ class Reduction:
     terms: int = 1
 
 
-def separate(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Reduction:
+def separate(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> BatchReduction:
     """Raises Coupled, or Failed if the code does not take a batch of this form."""
     form, ones = caller.form, dict.fromkeys(labels, sp.S.One)
     examples = _Examples(caller, points, labels)
     if not form.batched:
-        return Reduction("none", ones, _terms(caller, caller.on_copies(examples.points[0], labels[0]).size))
+        return BatchReduction("none", ones, _terms(caller, caller.on_copies(examples.points[0], labels[0]).size))
     batches = [examples.draw(form.batch_size(size), seed) for seed, size in enumerate(_SIZES)]
     outputs = [examples.run(*batch) for batch in batches]
     if outputs[0].size > 1:
@@ -54,20 +54,20 @@ def separate(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Re
             size = len(rows)
             if output.size % size or not agree(output.reshape(size, -1).mean(1), examples.alone[rows, columns]):
                 raise Coupled
-        return Reduction("none", ones, _terms(caller, outputs[-1].size // len(batches[-1][0])))
+        return BatchReduction("none", ones, _terms(caller, outputs[-1].size // len(batches[-1][0])))
     means = np.array([examples.alone[batch].mean() for batch in batches])
     totals = [output.item() for output in outputs]
     if agree(totals, means):
-        return Reduction("mean", ones)
+        return BatchReduction("mean", ones)
     share = sp.Rational(1, form.copies)
     if agree(totals, means * [len(rows) / form.copies for rows, _ in batches]):
-        return Reduction("sum", dict.fromkeys(labels, share))
+        return BatchReduction("sum", dict.fromkeys(labels, share))
     ends = examples.points[0], examples.points[-1]
     doubled = [[caller.value(point, label, 2 * form.copies) for point in ends] for label in labels]
     factors = [share if agree(doubled[k], 2 * examples.alone[k, [0, -1]]) else sp.S.One for k in range(len(labels))]
     examples.alone *= np.array(factors, dtype=float)[:, None]
     weights = _label_weights(examples, batches[-1][0])
-    return Reduction("normalized", {label: a * b for label, a, b in zip(labels, factors, weights, strict=True)})
+    return BatchReduction("normalized", {label: a * b for label, a, b in zip(labels, factors, weights, strict=True)})
 
 
 def _terms(caller: Caller, count: int) -> int:

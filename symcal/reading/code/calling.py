@@ -11,7 +11,7 @@ import sympy as sp
 
 from symcal.errors import InputError, Undecided
 from symcal.reading.code import operations as ops
-from symcal.reading.code.arguments import Function
+from symcal.reading.code.arguments import LossFunction
 from symcal.reading.code.backend import Backend, Observed
 from symcal.reading.code.branches import Untraceable, describe, explore, line_of
 from symcal.reading.code.call_forms import CallForm
@@ -35,7 +35,7 @@ class Failed(Exception):
 class Caller:
     """`options` are plain values, and `free` holds a sample value for the symbol of each free parameter."""
 
-    function: Function
+    function: LossFunction
     form: CallForm
     options: Mapping[str, Any]
     free: Mapping[str, tuple[sp.Symbol, sp.Expr]]

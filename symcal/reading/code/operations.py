@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
+from symcal.functions import ELEMENTARY
 from symcal.reading.code.branches import Untraceable, bounded, decide
 from symcal.reading.code.float_constants import constant
 
@@ -158,8 +159,7 @@ _NUMERIC: dict[str, Callable[..., sp.Basic]] = {
     "pseudo_huber": lambda d, r: d**2 * (sp.sqrt(1 + (r / d) ** 2) - 1),
     "ndtr special_ndtr": normal_cdf,
     "log_ndtr special_log_ndtr": lambda x: sp.log(normal_cdf(x)),
-    **{name: getattr(sp, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "erfc")},
-    **{f"arc{name} a{name}": getattr(sp, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{" ".join({name, f.numpy_name}): f.symbolic for name, f in ELEMENTARY.items() if name not in ("exp", "log")},
     "floor": _whole(sp.floor, "floor"),
     "ceil": _whole(sp.ceiling, "ceil"),
     "trunc": _whole(lambda x: sp.Integer(int(x)), "conversion to an integer"),

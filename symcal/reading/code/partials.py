@@ -7,7 +7,7 @@ import sympy as sp
 
 from symcal.errors import InputError
 from symcal.reading.code import probes
-from symcal.reading.code.batches import Reduction
+from symcal.reading.code.batches import BatchReduction
 from symcal.reading.code.calling import Caller
 from symcal.reading.code.tidy_branches import tidy
 from symcal.reading.code.verification import Reading, verify
@@ -20,7 +20,7 @@ class Partials:
     def __init__(
         self,
         caller: Caller,
-        reduction: Reduction,
+        reduction: BatchReduction,
         x: sp.Symbol,
         low: sp.Expr,
         high: sp.Expr,

@@ -12,7 +12,7 @@ from symcal.model.vector_loss import VectorLoss
 from symcal.reading.code import conventions, probes
 from symcal.reading.code.arguments import bind, name_of
 from symcal.reading.code.backend import Observed
-from symcal.reading.code.batches import Coupled, Reduction, coupling, separate
+from symcal.reading.code.batches import BatchReduction, Coupled, coupling, separate
 from symcal.reading.code.branches import describe
 from symcal.reading.code.call_forms import CallForm, N
 from symcal.reading.code.calling import Caller, Failed
@@ -74,7 +74,7 @@ def read_code(
     return replace(loss, name=None if name == "the function" else name, notes=notes)
 
 
-def _reduction(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Reduction:
+def _reduction(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> BatchReduction:
     try:
         return separate(caller, points, labels)
     except Coupled:
@@ -83,7 +83,7 @@ def _reduction(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> 
         raise InputError(f"{caller.function.title} fails on a valid input: {failure}") from None
 
 
-def _reduction_notes(reduction: Reduction) -> Iterator[str]:
+def _reduction_notes(reduction: BatchReduction) -> Iterator[str]:
     if reduction.kind == "normalized":
         yield "The code divides its sum by a number that depends only on the batch's labels; that factor is left out."
     if reduction.terms > 1:

@@ -9,7 +9,7 @@ from symcal.errors import InputError
 from symcal.model.loss import Prediction
 from symcal.model.vector_loss import Entry, SumOver, index, y
 from symcal.reading.code import probes
-from symcal.reading.code.batches import Reduction
+from symcal.reading.code.batches import BatchReduction
 from symcal.reading.code.calling import Caller
 from symcal.reading.code.class_sums import by_class, in_terms_of_label, tidy_vector, written_out
 from symcal.reading.code.rewrites import shorten, upward
@@ -22,7 +22,7 @@ class VectorFormula:
     """Traced, tidied and verified when made."""
 
     def __init__(
-        self, caller: Caller, reduction: Reduction, prediction: Prediction, ranges: Mapping[sp.Symbol, sp.Set]
+        self, caller: Caller, reduction: BatchReduction, prediction: Prediction, ranges: Mapping[sp.Symbol, sp.Set]
     ) -> None:
         self.caller, self.prediction, self.factors, self.ranges = caller, prediction, reduction.factors, ranges
         facts = {"real": True} if prediction == "score" else {"nonnegative": True}

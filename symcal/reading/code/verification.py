@@ -16,7 +16,7 @@ import sympy as sp
 
 from symcal.errors import InputError
 from symcal.reading.code import probes
-from symcal.reading.code.batches import Reduction, coupling
+from symcal.reading.code.batches import BatchReduction, coupling
 from symcal.reading.code.calling import Caller, Failed
 from symcal.reading.code.probes import Numbers
 
@@ -29,7 +29,7 @@ class Reading:
     """The loss of one example for each label, in `symbols`. `raw` is as the code computes it, before tidying."""
 
     caller: Caller
-    reduction: Reduction
+    reduction: BatchReduction
     symbols: Sequence[sp.Symbol]
     formulas: Mapping[int, sp.Expr]
     raw: Mapping[int, sp.Expr]

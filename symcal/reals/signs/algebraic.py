@@ -60,7 +60,7 @@ def by_one_generator(form: Form, low: Bound, high: Bound) -> ProvedSigns | None:
         return None
     if generator == ((field.variable, 1),):
         return product(form, low, high, [(outside, 1), (polynomials.table(coefficients, low, high), 1)])
-    positive = all(atom.kind in ("exp", "erfc") or e.denominator > 1 for atom, e in generator)
+    positive = all(atom.is_positive or e.denominator > 1 for atom, e in generator)
     line = polynomials.table(coefficients, field.zero if positive else -inf, inf)
     result, crossings = outside * steady(line.signs[-1]), []
     for level, before, after in zip(line.zeros, line.signs, line.signs[1:], strict=False):

@@ -70,8 +70,7 @@ def provably_zero(number: Form, depth: int = 3) -> bool:
     suspects = [factor for factor, _ in parts.factors]
     if len(suspects) > 1:
         suspects.append(cleared(number)[1])
-    suspects += [atom.argument for atom, e in parts.monomial if e > 0 and atom.kind in ("base", "atan")]
-    suspects += [atom.argument - 1 for atom, e in parts.monomial if e > 0 and atom.kind == "log"]
+    suspects += [inner for atom, e in parts.monomial if e > 0 and (inner := atom.same_sign) is not None]
     return any(
         provably_zero(equivalent, depth - 1)
         for suspect in suspects

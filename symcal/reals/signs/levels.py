@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import sympy as sp
 
+from symcal.functions import ELEMENTARY
 from symcal.proof.signs import IncreasingMap
 from symcal.reals.algebra import to_sympy
 from symcal.reals.algebra.forms import Atom, Bound, Exponent, Form, Monomial
@@ -90,8 +91,13 @@ def atom_above(atom: Atom, level: Form, low: Bound, high: Bound) -> ProvedSigns 
             if side and constants.sign(2 * level * side - field.pi) >= 0:
                 return beyond(field.pi * side / 2, side)
             return undone(sp.atan, 1, field.tan(level))
-    if constants.sign(level) <= 0:
-        return beyond(field.zero, -1)
-    if constants.sign(level - 2) >= 0:
-        return beyond(field.number(2), 1)
-    return None if constants.sign(level - 1) else undone(lambda u: -sp.erfc(u), -1, field.zero)
+        case "erfc":
+            if constants.sign(level) <= 0:
+                return beyond(field.zero, -1)
+            if constants.sign(level - 2) >= 0:
+                return beyond(field.number(2), 1)
+            return None if constants.sign(level - 1) else undone(lambda u: -sp.erfc(u), -1, field.zero)
+    function = ELEMENTARY[atom.kind]
+    if function.zero is None or not function.is_monotone or constants.sign(level):
+        return None
+    return undone(function.symbolic, 1, field.number(function.zero))

@@ -69,10 +69,9 @@ def _by_factors(number: Form) -> ProvedSign:
 
 
 def _of_power(field: Field, atom: Atom, exponent: Exponent) -> tuple[ProvedSign, int]:
-    if atom.kind in ("exp", "erfc") or exponent.denominator > 1:
+    if atom.is_positive or exponent.denominator > 1:
         return ProvedSign(field.of(atom, exponent), 1, lambda _: SameSignAs(None)), 1
-    if atom.kind in ("atan", "log"):
-        inner = atom.argument - int(atom.kind == "log")
+    if atom.kind != "base" and (inner := atom.same_sign) is not None:
         return ProvedSign(field.of(atom), constants.sign(inner), lambda w: SameSignAs(w.number(inner))), int(exponent)
     return _plain(atom.argument) if atom.kind == "base" else _sign_at_root(field.of(atom)), int(exponent)
 

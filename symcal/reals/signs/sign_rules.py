@@ -64,14 +64,11 @@ def powers(monomial: Monomial, low: Bound, high: Bound) -> list[tuple[ProvedSign
 
 def atom_table(atom: Atom, low: Bound, high: Bound) -> ProvedSigns:
     field = atom.argument.field
-    match atom.kind:
-        case "exp" | "erfc":
-            return known_positive(field.of(atom), low, high)
-        case "pi" | "prime":
-            return constant(field.of(atom), low, high)
-        case "variable" | "base" | "atan" | "log":
-            if (found := levels.atom_above(atom, field.zero, low, high)) is not None:
-                return found
+    if atom.is_positive:
+        return (constant if atom.kind in ("pi", "prime") else known_positive)(field.of(atom), low, high)
+    has_one_zero = atom.kind == "variable" or atom.same_sign is not None
+    if has_one_zero and (found := levels.atom_above(atom, field.zero, low, high)) is not None:
+        return found
     return _factor_table(field.of(atom), low, high)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symcal.reading.code.arguments import Function
+from symcal.reading.code.arguments import LossFunction
 from symcal.reading.code.backend import check_one_loss
 from symcal.reading.code.numpy_backend.arrays import Plain, Traced, formulas_of, is_traced
 from symcal.reading.code.numpy_backend.rebinding import rebound
@@ -17,7 +17,7 @@ from symcal.reading.code.probes import Numbers
 
 @dataclass(frozen=True)
 class NumpyBackend:
-    function: Function
+    function: LossFunction
 
     def numbers(self, inputs: Numbers, labels: Any, options: dict[str, Any], gradient: bool) -> Numbers:
         if gradient:

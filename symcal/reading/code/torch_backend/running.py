@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 import torch
 
-from symcal.reading.code.arguments import Function, as_tensor
+from symcal.reading.code.arguments import LossFunction, as_tensor
 from symcal.reading.code.backend import Observed, check_one_loss
 from symcal.reading.code.branches import Untraceable
 from symcal.reading.code.numpy_backend.arrays import holds_traced
@@ -18,7 +18,7 @@ from symcal.reading.code.torch_backend.tensors import DoublePrecision, Shadow, W
 
 @dataclass(frozen=True)
 class TorchBackend:
-    function: Function
+    function: LossFunction
     seen: Observed
 
     def numbers(self, inputs: Numbers, labels: Any, options: dict[str, Any], gradient: bool) -> Numbers:
