@@ -40,7 +40,7 @@ class Deferred(Rule):
 
         def __getattr__(self, name):
             if name in self.__dataclass_fields__ and "_write" in vars(self):
-                vars(self).update(self._write().items)
+                vars(self).update(vars(self)["_write"]().items)
             return object.__getattribute__(self, name)
 
     def __getstate__(self) -> dict[str, Any]:
