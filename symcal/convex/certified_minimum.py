@@ -11,11 +11,13 @@ from functools import partial
 import sympy as sp
 from flint import arb, arb_mat
 
-from symcal.convex.affine import Chart, affine
+from symcal.convex.affine import Chart, Vector, affine
 from symcal.convex.ball_gradient import BITS, OnKink, Program, ball, ends
+from symcal.convex.exact_order import by_size
 from symcal.convex.linear_programs import positive_solution, suggest
 from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
+from symcal.reals import sign_of
 from symcal.reals.enclosures.precision import working_precision
 from symcal.runtime.deadline import check_time
 
@@ -34,6 +36,11 @@ class _Plane:
 
 def _column(entries: Sequence[arb]) -> arb_mat:
     return arb_mat([[entry] for entry in entries])
+
+
+def _plane(form: sp.Expr, chart: Chart, weight: int) -> _Plane:
+    *slope, height = map(ball, affine(form, chart.free) or ())
+    return _Plane(_column(slope), height, weight)
 
 
 def _dot(first: arb_mat, second: arb_mat) -> arb:
@@ -101,6 +108,7 @@ class _Search:
         self._estimate = arb(-1e300)
         self.best, self.place = arb("inf"), ellipsoid.centre
         self.bound: arb | None = None
+        self.stationary = False
 
     @working_precision(BITS)
     def advance(self) -> bool:
@@ -119,7 +127,7 @@ class _Search:
         if value.mid() <= self.best.mid():
             self.best, self.place = value, centre
         if all(entry.is_zero() for entry in gradient):
-            self.bound = value
+            self.bound, self.best, self.place, self.stationary = value, value, centre, True
             return False
         slope = _column(gradient)
         self._planes.append(_Plane(slope, value - _dot(slope, centre), 1))
@@ -137,6 +145,32 @@ class _Search:
         self._target /= 10
         return self.bound is not None or self._target < self._tolerance / 5000
 
+    @working_precision(BITS)
+    def stays_positive(self, form: _Plane) -> bool:
+        """True only if the form is positive at each point as good as the best, since no plane exceeds `best` there."""
+        ellipsoid = self._ellipsoid
+        walls = [_Plane(plane.slope, plane.height - self.best, 0) for plane in self._planes] + self._walls
+        image = ellipsoid.axes.transpose() * form.slope
+        middle, reach = form.height + _dot(form.slope, ellipsoid.centre), float(_dot(image, image).sqrt())
+        bound = _lower_bound([*walls, form], ellipsoid, middle, reach) if reach > 0 else None
+        return bound is not None and bool(bound > 0)
+
+
+def _outranked(search: _Search, chart: Chart, point: Vector, k: int, shifts: Vector) -> bool:
+    """By the entry that is on top at the best point. If that is stationary, it is the one optimum that counts."""
+
+    def shifted(entries: Vector) -> Vector:
+        pairs = zip(entries, shifts, strict=True)
+        return tuple(entry * sp.exp(shift) if chart.simplex else entry + shift for entry, shift in pairs)
+
+    values, forms = shifted(point), shifted(chart.entries)
+    top = values.index(max(values, key=by_size))
+    if values[k] == -sp.oo:
+        return True
+    if search.stationary or top == k:
+        return sign_of(values[top] - values[k]) > 0
+    return search.stays_positive(_plane(forms[top] - forms[k], chart, 1))
+
 
 def minimum(
     formula: sp.Expr, chart: Chart, conditions: Sequence[sp.Expr] = (), tolerance: float = _TOLERANCE
@@ -148,10 +182,8 @@ def minimum(
     count, pulled = len(chart.free), chart.pulled(formula)
     if not pulled.has(*chart.free):
         return exactly(pulled, chart.point([sp.Rational(int(chart.simplex), len(chart.entries))] * count))
-    program, walls = Program(pulled, chart.free), []
-    for condition in (*map(chart.pulled, conditions), *(chart.entries if chart.simplex else ())):
-        *slope, height = map(ball, affine(-condition, chart.free) or ())
-        walls.append(_Plane(_column(slope), height, 0))
+    program, edges = Program(pulled, chart.free), chart.entries if chart.simplex else ()
+    walls = [_plane(-condition, chart, 0) for condition in (*map(chart.pulled, conditions), *edges)]
     for radius in (2,) if chart.simplex else (32, 8192):
         search = _Search(program, walls, _Ellipsoid(count, radius, chart.simplex / len(chart.entries)), tolerance)
         for _ in range(160 * count * (count + 1)):
@@ -165,4 +197,4 @@ def minimum(
     low = -sp.oo if search.bound is None else ends(search.bound)[0]
     point = chart.point([ends(entry.mid())[0] for entry in search.place.entries()])
     finer = partial(minimum, formula, chart, conditions, _FINE_TOLERANCE)
-    return Optimum(low, ends(search.best)[1], point, finer=finer)
+    return Optimum(low, ends(search.best)[1], point, (), finer, partial(_outranked, search, chart, point))

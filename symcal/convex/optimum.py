@@ -19,6 +19,8 @@ class Optimum:
 
     An infinite score stands for a limit. `others` are further optimal predictions, with other classes on top.
     `finer` searches again for closer bounds, which are needed when adding a constant cancels the leading digits.
+    `outranked(k, shifts)` is True only if entry k is never the largest of an optimal prediction plus the shifts. For
+    probabilities, the shifts are added to their logarithms.
     """
 
     low: sp.Expr
@@ -26,6 +28,7 @@ class Optimum:
     prediction: Vector | None = None
     others: tuple[Vector, ...] = ()
     finer: Callable[[], Optimum] | None = field(default=None, compare=False)
+    outranked: Callable[[int, Vector], bool] = field(default=lambda k, shifts: False, compare=False)
 
     @property
     def exact(self) -> bool:
@@ -39,10 +42,17 @@ class Optimum:
         finer = self.finer
         return replace(self, low=low, high=high, finer=finer and (lambda: finer().scaled(factor, constant)))
 
-    def through(self, convert: Callable[[Vector], Vector | None]) -> Optimum:
-        """With the prediction in other coordinates."""
-        finer, prediction = self.finer, self.prediction and convert(self.prediction)
-        return Optimum(self.low, self.high, prediction, finer=finer and (lambda: finer().through(convert)))
+    def through(self, convert: Callable[[Vector], Vector | None], old_shifts: Callable[[Vector], Vector]) -> Optimum:
+        """With the prediction in other coordinates. `old_shifts` gives those that rank the old entries the same way."""
+        finer = self.finer
+        return Optimum(
+            self.low,
+            self.high,
+            self.prediction and convert(self.prediction),
+            tuple(filter(None, map(convert, self.others))),
+            finer and (lambda: finer().through(convert, old_shifts)),
+            lambda k, shifts: self.outranked(k, old_shifts(shifts)),
+        )
 
     def to_twelve_digits(self) -> Optimum | None:
         """With bounds that agree that far, if they can be found."""

@@ -5,7 +5,7 @@ from functools import reduce
 import sympy as sp
 
 from symcal.convex import certified_minimum
-from symcal.convex.affine import chart, dot
+from symcal.convex.affine import Chart, chart, dot
 from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
 from symcal.multiclass.forms.expansion import Vector, require_at_most
@@ -57,7 +57,8 @@ def _of_softmax(problem: Problem, eta: Vector) -> Optimum | None:
             return None
         return tuple(score + level / found.scale for score in problem.scores_of(report))
 
-    return best.through(scores).scaled(sp.S.One, penalty.infimum)
+    moved = best.through(scores, lambda shifts: tuple(found.scale * shift for shift in shifts))
+    return moved.scaled(sp.S.One, penalty.infimum)
 
 
 def _with_weights(problem: Problem, eta: Vector) -> Optimum | None:
@@ -72,7 +73,7 @@ def _with_weights(problem: Problem, eta: Vector) -> Optimum | None:
 
 def _with_offsets(problem: Problem, eta: Vector) -> Optimum | None:
     found = problem.once(offset_softmax)
-    return None if found is None else optimum(found.centred, eta).through(found.scores)
+    return None if found is None else optimum(found.centred, eta).through(found.scores, found.scores)
 
 
 def _separable(problem: Problem, eta: Vector) -> Optimum | None:
@@ -97,13 +98,9 @@ def _convex(problem: Problem, eta: Vector) -> Optimum | None:
     if not absent or reduced.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
         return _snapped(problem, eta, certified_minimum.minimum(risk, problem.chart)).to_twelve_digits()
     present = tuple(variable for variable in table.variables if variable not in absent)
-    best = certified_minimum.minimum(reduced, chart([reduced], present, "scores")).to_twelve_digits()
-
-    def with_absent(point: Vector) -> Vector:
-        scores = dict(zip(present, point, strict=True))
-        return tuple(scores.get(variable, -sp.oo) for variable in table.variables)
-
-    return None if best is None else best.through(with_absent)
+    rest = chart([reduced], present, "scores")
+    scores = tuple(rest.pulled(variable) if variable in present else -sp.oo for variable in table.variables)
+    return certified_minimum.minimum(reduced, Chart(table.variables, rest.free, scores, False)).to_twelve_digits()
 
 
 def _snapped(problem: Problem, eta: Vector, best: Optimum) -> Optimum:

@@ -35,7 +35,7 @@ def probability_vector(given: object, classes: int | None, name: str = "eta") ->
         return vector
     if total.is_Rational and abs(total - 1) < 1e-14:
         return tuple(entry / total for entry in vector)
-    raise InputError(f"the entries of {name} must add up to 1, but they add up to {float(total):.12g}")
+    raise InputError(f"the entries of {name} must add up to 1, but they add up to {float(total):.15g}")
 
 
 def tie_order(ties: Ties, classes: int) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """A worked example: what a loss predicts at given probabilities, and what that costs."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
@@ -11,18 +11,15 @@ from symcal.convex.optimum import Optimum, exactly
 from symcal.errors import Undecided
 from symcal.multiclass.bayes_risk import as_number, optimum
 from symcal.multiclass.decoding import Ties, decode, tie_order
-from symcal.multiclass.forms.expansion import Vector
+from symcal.multiclass.forms.expansion import Vector, same
 from symcal.multiclass.problem import Problem
-
-# Two predictions are told apart if their risks differ by this many widths of the bracket on the Bayes risk.
-_MARGIN = 1000
 
 
 @dataclass(frozen=True)
 class VectorExample:
     """`prediction` is optimal if `exact`; otherwise its risk is the Bayes risk to 12 digits. -oo stands for a limit.
 
-    `decoded` is its top class, counted from 1, and `excess` is `max(eta) - eta[decoded]`.
+    `decoded` is its top class, counted from 1, and that of some optimum. `excess` is `max(eta) - eta[decoded]`.
     """
 
     eta: Vector
@@ -40,7 +37,7 @@ def example(problem: Problem, eta: Vector, ties: Ties) -> VectorExample:
     best = optimum(problem, eta)
     if best.prediction is None:
         raise Undecided("no optimal prediction was found at these probabilities: the least risk may only be approached")
-    known = (best.prediction, *best.others) if best.exact else (_with_ties(problem, eta, best, best.prediction),)
+    known = (best.prediction, *best.others) if best.exact else (_with_proved_top(problem, eta, best, order),)
     prediction = min(known, key=lambda point: by_size(eta[decode(point, order) - 1]))
     decoded = decode(prediction, order)
     shown = prediction if best.exact else tuple(sp.Float(as_number(exactly(entry)), 15) for entry in prediction)
@@ -48,25 +45,38 @@ def example(problem: Problem, eta: Vector, ties: Ties) -> VectorExample:
     return VectorExample(eta, shown, best.exact, as_number(best), order, decoded, excess)
 
 
-def _with_ties(problem: Problem, eta: Vector, best: Optimum, point: Vector) -> Vector:
-    """Levels the top entries of an approximate optimum, as far as the search could not tell them apart by their risk.
+def _with_proved_top(problem: Problem, eta: Vector, best: Optimum, order: Sequence[int]) -> Vector:
+    """The approximate optimum, once an optimal prediction is shown to decode to the same class.
 
-    Between equally likely classes that is a tie. Between others, which is on top would be a guess.
+    The risk may treat some classes as it does the top one. If no other is ever on top, the first of them can be.
     """
-    ceiling = best.high + _MARGIN * (best.high - best.low)
-    levelled = point
-    for level in sorted(set(point) - {-sp.oo}, key=by_size, reverse=True)[1:]:
-        top = [k for k, entry in enumerate(point) if compare(entry, level) >= 0]
-        mean = sp.Add(*(point[k] for k in top)) / len(top)
-        tied = tuple(mean if k in top else entry for k, entry in enumerate(point))
-        if not shown_that(partial(_costs_at_most, problem, eta, tied, ceiling)):
-            break
-        if others := [k for k in top if compare(eta[k], eta[top[0]])]:
-            raise Undecided(f"classes {top[0] + 1} and {others[0] + 1} are too close to tell which is on top")
-        levelled = tied
-    return levelled
+    point = best.prediction
+    assert point is not None
+    top = decode(point, order) - 1
+    alike = [label - 1 for label in order if _interchangeable(problem, eta, top, label - 1)]
+    no_shifts = (sp.S.Zero,) * len(eta)
+    rival = next((k for k in range(len(eta)) if k not in alike and not best.outranked(k, no_shifts)), None)
+    if rival is not None:
+        if best.finer and (closer := replace(best.finer(), finer=None).to_twelve_digits()):
+            return _with_proved_top(problem, eta, closer, order)
+        first, second = sorted((top + 1, rival + 1))
+        raise Undecided(f"classes {first} and {second} are too close to tell which is on top")
+    mean = sp.Add(*(point[k] for k in alike)) / len(alike)
+    level = tuple(mean if k in alike else entry for k, entry in enumerate(point))
+    if len(alike) > 1 and decode(level, order) - 1 in alike and shown_that(lambda: _as_good(problem, eta, level, best)):
+        return level
+    swap = {top: alike[0], alike[0]: top}
+    return tuple(point[swap.get(k, k)] for k in range(len(point)))
 
 
-def _costs_at_most(problem: Problem, eta: Vector, point: Vector, ceiling: sp.Expr) -> bool:
+def _interchangeable(problem: Problem, eta: Vector, first: int, second: int) -> bool:
+    """True only if swapping the two entries of a prediction never changes its risk."""
+    if first == second or problem.symmetric:
+        return compare(eta[first], eta[second]) == 0
+    risk = problem.table.risk(eta)
+    return same(risk, problem.table.swapped(risk, first, second))
+
+
+def _as_good(problem: Problem, eta: Vector, point: Vector, best: Optimum) -> bool:
     risk = problem.risk_at(eta, point)
-    return not risk.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and compare(risk, ceiling) <= 0
+    return not risk.has(sp.nan, sp.zoo, sp.oo, -sp.oo) and bool(Optimum(best.low, risk).to_twelve_digits())

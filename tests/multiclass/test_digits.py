@@ -6,10 +6,13 @@ import sympy as sp
 
 import symcal
 from symcal.documents.latex.numerals import leading_digits
+from symcal.multiclass.bayes_risk import optimum
+from symcal.multiclass.problem import Problem
 from symcal.reals import Enclosure
 
 R = sp.Rational
 ETA = ["1/2", "3/10", "1/5"]
+FOCAL = "-(1 - p[y])**2*log(p[y])"
 RIDGE = "logsumexp(s) - s[y] + {}*sum(s[k]**2 for k in classes)"
 
 
@@ -25,14 +28,43 @@ def test_an_interval_between_mirrored_roots_is_not_skipped():
 def test_tiny_scores_are_decoded_before_they_are_rounded():
     assert analyzed(RIDGE.format("10**6"), classes=2).example(["0.4", "0.6"]).decoded == 2
     with pytest.raises(symcal.Undecided, match="too close"):
-        analyzed(RIDGE.format("10**16"), classes=2).example(["0.4", "0.6"])
+        analyzed(RIDGE.format("10**40"), classes=2).example(["0.4", "0.6"])
 
 
 @pytest.mark.parametrize(("ties", "decoded"), [("first", 1), ("last", 2)])
 def test_equally_likely_classes_tie_at_an_approximate_optimum(ties, decoded):
-    found = analyzed("-(1 - p[y])**2*log(p[y])").example(["0.4", "0.4", "0.2"], ties=ties)
+    found = analyzed(FOCAL).example(["0.4", "0.4", "0.2"], ties=ties)
     assert (found.exact, found.decoded) == (False, decoded)
     assert found.prediction[0] == found.prediction[1]
+
+
+@pytest.mark.parametrize(
+    ("loss", "eta", "ties", "decoded"),
+    [
+        (RIDGE.format(1) + " - s[2]/10**8", ["0.4", "0.4", "0.2"], "first", 2),
+        (FOCAL, ["0.399999999", "0.400000001", "0.2"], "first", 2),
+        (f"(1 + (y == 1))*({FOCAL})", ["0.25", "0.5", "0.25"], "first", 1),
+        (f"(1 + (y == 1))*({FOCAL})", ["0.25", "0.5", "0.25"], "last", 2),
+        ("u = (1 + 2*(y == 1))*exp(s[y])/(3*exp(s[1]) + exp(s[2]) + exp(s[3])); -(1 - u)**2*log(u)", ETA, "first", 2),
+        ("sum((1 + exp(s[k] - s[y]))**2 for k in classes)", ["0.3", "0.7", "0"], "last", 2),
+    ],
+)
+def test_the_top_class_of_an_approximate_optimum_is_proved(loss, eta, ties, decoded):
+    found = analyzed(loss).example(eta, ties=ties)
+    assert (found.exact, found.decoded) == (False, decoded)
+    assert found.prediction[decoded - 1] == max(found.prediction)
+
+
+@pytest.mark.parametrize("loss", [FOCAL, RIDGE.format(1)])
+def test_an_entry_that_a_shift_puts_on_top_is_not_outranked(loss):
+    best = optimum(Problem(analyzed(loss).loss, 3), tuple(map(R, ETA)))
+    assert [best.outranked(k, (R(0), R(0), R(0))) for k in range(3)] == [False, True, True]
+    assert [best.outranked(k, (R(0), R(1), R(0))) for k in range(3)] == [True, False, True]
+
+
+def test_no_optimum_is_shown_at_a_jump_that_leaves_it_out():
+    with pytest.raises(symcal.Undecided, match="only be approached"):
+        analyzed("logsumexp(s) - s[y] + (logsumexp(s) <= 0) + logsumexp(s)**2").example(ETA)
 
 
 def test_a_constant_added_late_takes_no_digits():
