@@ -13,7 +13,7 @@ from symcal.errors import Undecided
 from symcal.functions import ELEMENTARY, function_of
 from symcal.reals import enclose
 from symcal.reals.algebra.to_sympy import rational
-from symcal.reals.enclosures.balls import coefficients
+from symcal.reals.enclosures.balls import ball_sign, coefficients
 from symcal.reals.enclosures.balls import ends as exact_ends
 from symcal.reals.enclosures.precision import working_precision
 
@@ -38,8 +38,8 @@ def ends(number: arb) -> tuple[sp.Rational, sp.Rational]:
 
 
 def _sign(number: arb) -> int:
-    if number > 0 or number < 0:
-        return 1 if number > 0 else -1
+    if sign := ball_sign(number):
+        return sign
     raise OnKink("a point lies on a kink of the loss")
 
 

@@ -9,10 +9,9 @@ from symcal.reals import sign_of
 
 def compare(first: sp.Expr, second: sp.Expr) -> int:
     """The sign of first - second, for numbers that may be infinite."""
-    first, second = sp.S(first), sp.S(second)
     if first == second:
         return 0
-    if first.is_Rational and second.is_Rational:
+    if isinstance(first, sp.Rational) and isinstance(second, sp.Rational):
         return 1 if first > second else -1
     if first == sp.oo or second == -sp.oo:
         return 1

@@ -10,7 +10,7 @@ import sympy as sp
 from symcal.convex.affine import Vector
 from symcal.reals import sign_of
 
-TWELVE_DIGITS = sp.Rational(5, 10**13)
+_TWELVE_DIGITS = sp.Rational(5, 10**13)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Optimum:
             return self
         if self.low.is_infinite or self.high.is_infinite:
             return None
-        if sign_of(self.high - self.low - TWELVE_DIGITS * sign_of(self.high) * self.high) < 0:
+        if sign_of(self.high - self.low - _TWELVE_DIGITS * sign_of(self.high) * self.high) < 0:
             return self
         return replace(self.finer(), finer=None).to_twelve_digits() if self.finer else None
 

@@ -30,13 +30,9 @@ def total(problem: Problem, term: Callable[..., sp.Expr], *letters: str) -> sp.E
     return sp.Sum(term(*(sp.Function(letter)(k) for letter in letters)), (k, 1, problem.size))
 
 
-def _is_proper(problem: Problem) -> bool:
-    found = by_theorem(problem) if problem.domain == "simplex" else None
-    return found is not None and found.proper
-
-
 def _of_proper_rule(problem: Problem) -> sp.Expr | None:
-    if not _is_proper(problem):
+    found = by_theorem(problem) if problem.domain == "simplex" else None
+    if found is None or not found.proper:
         return None
     if loss := problem.separable:
         share = sp.expand(loss.share(q))
@@ -47,12 +43,7 @@ def _of_proper_rule(problem: Problem) -> sp.Expr | None:
     if rule := problem.power_norm:
         return rule.constant - rule.factor * total(problem, lambda x: x**rule.power, "eta") ** (1 / rule.power)
     eta = entries("eta", problem.labels)
-    found = by_theorem(problem)
-    return (
-        None
-        if found is None
-        else found.steps[-1]["value"].xreplace(dict(zip(problem.table.variables, eta, strict=True)))
-    )
+    return found.steps[-1]["value"].xreplace(dict(zip(problem.table.variables, eta, strict=True)))
 
 
 def _of_logarithms(problem: Problem) -> sp.Expr | None:

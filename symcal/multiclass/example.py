@@ -35,6 +35,7 @@ def example(problem: Problem, eta: Vector, ties: Ties) -> VectorExample:
     """Of several optimal predictions that are known, it shows one on which the tie rule does worst."""
     order = tie_order(ties, len(eta))
     best = optimum(problem, eta)
+    best = best.to_twelve_digits() or best
     if best.prediction is None:
         raise Undecided("no optimal prediction was found at these probabilities: the least risk may only be approached")
     known = (best.prediction, *best.others) if best.exact else (_with_proved_top(problem, eta, best, order),)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import sympy as sp
 
@@ -44,37 +43,18 @@ def read_number(number: sp.Expr, field: Field) -> Bound:
 
 
 @dataclass(frozen=True)
-class SignOnInterval:
-    """The interval is open, and not empty."""
+class SignCell:
+    """A point, or an open interval that is not empty. Its ends do not tell which, since they are only written."""
 
     low: sp.Expr
     high: sp.Expr
     sign: int
-    is_point: ClassVar[bool] = False
-
-
-@dataclass(frozen=True)
-class SignAtPoint:
-    place: sp.Expr
-    sign: int
-    is_point: ClassVar[bool] = True
-
-    @property
-    def low(self) -> sp.Expr:
-        return self.place
-
-    @property
-    def high(self) -> sp.Expr:
-        return self.place
-
-
-SignCell = SignOnInterval | SignAtPoint
+    is_point: bool
 
 
 def sign_cell(cell: Cell, sign: int) -> SignCell:
-    if cell.is_point:
-        return SignAtPoint(written_number(cell.low), sign)
-    return SignOnInterval(written_number(cell.low), written_number(cell.high), sign)
+    low = written_number(cell.low)
+    return SignCell(low, low if cell.is_point else written_number(cell.high), sign, cell.is_point)
 
 
 @dataclass(frozen=True)

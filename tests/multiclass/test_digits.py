@@ -100,3 +100,7 @@ def test_printed_digits_are_true_of_the_whole_enclosure(centre, text):
 def test_an_exact_example_shows_the_exact_prediction():
     found = analyzed("(1 - p[y])**3").example([1, 0, 0])
     assert (found.exact, found.prediction) == (True, (1, 0, 0))
+
+
+def test_an_enclosed_psi_shows_no_digit_that_is_wrong():
+    assert str(analyzed("(1 - t)**2/(1 + (1 - t)**2)").psi("1/5")) == "0.100000000000000"

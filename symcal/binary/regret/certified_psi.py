@@ -24,7 +24,8 @@ from symcal.reals.signs.constants import enclosure
 
 BITS = 112
 MAX_ROUNDS = 1500
-TOLERANCE = fmpq(1, 10**14)
+# The search aims past the 15 digits that a float shows, so that 1/10 is not shown as 0.0999999999999997.
+TOLERANCE, AIM = fmpq(1, 10**14), fmpq(1, 10**16)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ def hull_value(best: Envelope, wrong: dict[int, Envelope], flat: Form, at: Form)
 
     start, (near, far) = max(enclosure(flat, BITS)[0], fmpq(0)), enclosure(at, BITS)
     boxes = [_Interval(side, low, high) for side in wrong for low, high in pairwise(sorted([start, near, fmpq(1)]))]
-    found = branch_and_bound(_Hulls(gap, start, near, far), boxes, _Interval.halves, TOLERANCE, MAX_ROUNDS)
+    found = branch_and_bound(_Hulls(gap, start, near, far), boxes, _Interval.halves, AIM, MAX_ROUNDS)
     if found is None or not found.within(TOLERANCE):
         raise Undecided("the convex envelope of the gap could not be enclosed to 12 digits")
     return enclosed(found.lower, found.upper, at.field)

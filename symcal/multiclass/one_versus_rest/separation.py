@@ -102,7 +102,8 @@ class Separation:
     def _enclosed(self, found: Bounds) -> Form:
         if not found.within(TOLERANCE):
             low, high = decimal(rational(found.lower)), decimal(rational(found.upper))
-            raise Undecided(say("the separation was only shown to lie between {low} and {high}", low=low, high=high))
+            wording = "the separation was only shown to lie between about {low} and about {high}"
+            raise Undecided(say(wording, low=low, high=high))
         return enclosed(found.lower, found.upper, self.field)
 
     def _pooled(self, eps: Form, classes: int | None) -> Form:
