@@ -9,6 +9,8 @@ import sympy as sp
 from symcal.errors import OutOfTime, Undecided
 from symcal.model.loss import Parameter
 from symcal.model.vector_loss import K, VectorLoss, with_values
+from symcal.multiclass.forms.recognition import TOTALS
+from symcal.multiclass.forms.symmetric_form import formula_of_form, normalized
 from symcal.multiclass.merged_cases import grouped, merged
 from symcal.multiclass.problem import Problem
 from symcal.proof.cases import Assuming, Box, ByCases, Within, fixing, over_one
@@ -78,11 +80,23 @@ def _by_fewest_failing(found: Conclusion) -> Cases:
     return [(values, replace(found, classes=values, argument=argument)) for values, argument in parts]
 
 
+def _with_size_written(problem: Problem) -> VectorLoss:
+    """A sum over the classes of what does not vary with them hides a factor K."""
+    size = sp.Dummy()
+    form = None if problem.form is None else normalized(problem.form, size, TOTALS[problem.domain])
+    if form is None or not form.has(size):
+        return problem.loss
+    return replace(problem.loss, formula=formula_of_form(form.xreplace({size: K})))
+
+
 def _for_three_or_more(problem: Problem, claim: Claim) -> Cases:
-    if not (problem.loss.formula.has(K) and problem.form is not None):
-        return _by_fewest_failing(_attempt(claim, problem))
+    loss = _with_size_written(problem)
+    if problem.form is None or not problem.loss.formula.has(K):
+        found = _attempt(claim, problem)
+        if found.holds is not None or loss is problem.loss:
+            return _by_fewest_failing(found)
     # The theorems hold for any number of classes, so the K in the formula can be treated as a real parameter.
-    cases = split_range(_SIZE, lambda size: claim(Problem(problem.loss, None, size, problem.target)))
+    cases = split_range(_SIZE, lambda size: claim(Problem(loss, None, size, problem.target)))
     found_on = [(values, _result(case)) for case in cases if (values := _integers(case.values))]
     return [(v, found if len(_by_fewest_failing(found)) == 1 else NotDecided(TWO_ROLES_OF_K)) for v, found in found_on]
 

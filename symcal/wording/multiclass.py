@@ -1,5 +1,9 @@
 """What the reasons about a loss of a whole vector share, and why such a claim may stay undecided."""
 
+from functools import partial
+
+import sympy as sp
+
 from symcal.proof.multiclass import Answer, Counterexample, SameArgument, Vector, VectorArgument
 from symcal.wording.numbers import formula
 from symcal.wording.reason import Reason, joined, say
@@ -49,6 +53,16 @@ def at_example(wording: str, proof: VectorArgument, **facts: object) -> Reason:
     """The wording may use the fields of the proof's example."""
     example = vars(proof.example or Counterexample(()))
     return say(wording, **facts, **{name: vector(v) if isinstance(v, tuple) else v for name, v in example.items()})
+
+
+def register(wordings: dict[type[VectorArgument], str]) -> None:
+    """For the rules whose clause needs nothing but their example."""
+    for rule, wording in wordings.items():
+        clause.register(rule, partial(at_example, wording))
+
+
+def scaled_scores(scale: sp.Expr) -> Reason:
+    return say("$s$" if scale == 1 else "$({scale})*s$" if scale.is_Add else "${scale}*s$", scale=scale)
 
 
 @clause.register

@@ -1,8 +1,7 @@
 """What the exact procedures found, each in a clause."""
 
 from symcal.proof import multiclass_certificates as rules
-from symcal.proof.multiclass import VectorArgument
-from symcal.wording.multiclass import at_example
+from symcal.wording.multiclass import at_example, register
 from symcal.wording.reason import Reason
 from symcal.wording.verdicts import clause
 
@@ -20,14 +19,7 @@ _WORDINGS = {
     rules.QuadraticScores: "the risk is a positive definite quadratic, "
     "and its minimizer orders the classes as $eta$ does",
 }
-
-
-def _certificate(proof: VectorArgument) -> Reason:
-    return at_example(_WORDINGS[type(proof)], proof)
-
-
-for _rule in _WORDINGS:
-    clause.register(_rule, _certificate)
+register(_WORDINGS)
 
 
 @clause.register

@@ -13,7 +13,7 @@ _BY_FORM = {
     "with $f$ decreasing and both differentiable",
     rules.SmoothPairwise: "the loss compares pairs of scores through a nonincreasing $phi$ "
     "that falls at 0 and has no convex corner",
-    rules.Penalty: "it is a smooth calibrated loss plus a smooth penalty that treats all scores alike",
+    rules.Penalty: "it is a calibrated loss plus a smooth penalty that treats all scores alike",
 }
 
 
@@ -21,7 +21,7 @@ _BY_FORM = {
 def _swap_and_split(proof: rules.SwapAndSplit) -> Reason:
     last = proof.parts[-1]
     if proof.summands and not isinstance(last, rules.Penalty):
-        return say("it is a sum of two smooth losses of the differences between scores, and the same moves lower both")
+        return say("it is a sum of two losses of the differences between scores, and the same moves lower both")
     if isinstance(last, rules.FallingEntry) and last.mirror:
         return say(_SEPARABLE + " up to $1/2$ and $f(q) > f(1 - q)$ below $1/2$")
     return say(_BY_FORM[type(last)])

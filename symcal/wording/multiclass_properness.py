@@ -1,8 +1,7 @@
 """Why a loss of a vector of probabilities is proper, or is not."""
 
 from symcal.proof import multiclass_properness as rules
-from symcal.proof.multiclass import VectorArgument
-from symcal.wording.multiclass import at_example
+from symcal.wording.multiclass import at_example, register
 from symcal.wording.reason import Reason, say
 from symcal.wording.verdicts import clause
 
@@ -23,21 +22,14 @@ _WORDINGS = {
     rules.ProperIsCalibrated: "the rule is strictly proper and continuous, "
     "so a nearly optimal report is close to $eta$",
 }
-
-
-def _theorem(proof: VectorArgument) -> Reason:
-    return at_example(_WORDINGS[type(proof)], proof)
-
-
-for _rule in _WORDINGS:
-    clause.register(_rule, _theorem)
+register(_WORDINGS)
 
 
 @clause.register
 def _outweighed(proof: rules.Outweighed) -> Reason:
     if proof.proper:
         return say("the positive weights of the other classes outweigh the negative one, so the Bayes risk is concave")
-    return say("the risk of the truth is not concave near a vertex of the simplex")
+    return say("the other classes do not always outweigh the negative weight, so the risk of the truth is not concave")
 
 
 @clause.register

@@ -1,23 +1,28 @@
 """Reasons that go through another problem."""
 
 from symcal.proof import multiclass_reductions as rules
-from symcal.wording.multiclass import at_example, vector
+from symcal.wording.multiclass import at_example, register, scaled_scores, vector
 from symcal.wording.reason import Reason, say
 from symcal.wording.verdicts import clause
+
+_DISORDERED = "it is a one-versus-rest loss in which a less likely class can have the highest optimal score"
+_WORDINGS = {
+    rules.LevelTilt: "it is a calibrated loss with class weights and offsets that cancel",
+    rules.BinaryOrdered: "it is a one-versus-rest loss "
+    "in which the likeliest class always has the one highest optimal score",
+    rules.BinaryDisordered: _DISORDERED,
+    rules.FewestFailing: _DISORDERED,
+}
+register(_WORDINGS)
 
 
 @clause.register
 def _reduced(proof: rules.Reduced) -> Reason:
     if isinstance(proof.reduction, rules.Centred):
-        return clause(proof.inner)
-    scale = proof.reduction.scale
-    scores = say("$s$" if scale == 1 else "$({scale})*s$" if scale.is_Add else "${scale}*s$", scale=scale)
-    return say("with $p =$ softmax$({scores})$, {why}", scores=scores, why=clause(proof.inner))
-
-
-@clause.register
-def _level_tilt(proof: rules.LevelTilt) -> Reason:
-    return say("it is a calibrated loss with class weights and offsets that cancel")
+        return say("once the mean is taken from all scores, {why}", why=clause(proof.inner))
+    apart = "" if proof.reduction.penalty == 0 else " and apart from a penalty on its normalizer"
+    wording = "with $p =$ softmax$({scores})$" + apart + ", {why}"
+    return say(wording, scores=scaled_scores(proof.reduction.scale), why=clause(proof.inner))
 
 
 @clause.register
@@ -25,16 +30,6 @@ def _tilt(proof: rules.Tilt) -> Reason:
     wording = "it chooses the class with the largest $c[k]*eta[k]$, where $c = {tilt}$"
     instance = ": class {wrong_class} at $eta = {eta}$" if proof.example else ""
     return at_example(wording + instance, proof, tilt=vector(proof.tilt))
-
-
-@clause.register
-def _ordered(proof: rules.BinaryOrdered) -> Reason:
-    return say("it is a one-versus-rest loss in which the likeliest class always has the one highest optimal score")
-
-
-@clause.register
-def _disordered(proof: rules.BinaryDisordered | rules.FewestFailing) -> Reason:
-    return say("it is a one-versus-rest loss in which a less likely class can have the highest optimal score")
 
 
 @clause.register

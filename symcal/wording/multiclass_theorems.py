@@ -1,19 +1,15 @@
 """The theorems on one form of loss, each in a clause."""
 
 from symcal.proof import multiclass_theorems as rules
-from symcal.proof.multiclass import VectorArgument
 from symcal.symbolic.symbols import HALF
-from symcal.wording.multiclass import at_example
-from symcal.wording.reason import Reason
+from symcal.wording.multiclass import at_example, register, scaled_scores
+from symcal.wording.reason import Reason, say
 from symcal.wording.verdicts import clause
 
 _LEAD = (
     "the loss is $phi$ of the lead of $s[y]$ over the others, and a lead for any class likelier than $1/K$ beats a tie"
 )
-_TIE = "equal scores are optimal whenever no class has probability above {top}, as at $eta = {eta}$"
 _WORDINGS = {
-    rules.CrossEntropy: "the regret is a multiple of KL$(eta,$ softmax$(s))$, "
-    "which is small only if the top score is a likeliest class's",
     rules.FenchelYoung: "it is the Fenchel-Young loss of a multiple of the squared norm, "
     "which is symmetric and strictly convex",
     rules.ReversedOrder: "the loss is $f(p[y]) + sum h(p[k])$ with $f$ nondecreasing, "
@@ -30,14 +26,18 @@ _WORDINGS = {
     "as the pairwise loss has a corner there",
     rules.MaxMarginCapped: _LEAD,
     rules.MaxMarginLead: _LEAD,
-    rules.MaxMarginConvex: _TIE,
-    rules.MaxMarginTie: _TIE,
 }
+register(_WORDINGS)
 
 
-def _theorem(proof: VectorArgument) -> Reason:
-    return at_example(_WORDINGS[type(proof)], proof, top=proof.top if isinstance(proof, rules.MaxMarginTie) else HALF)
+@clause.register
+def _cross_entropy(proof: rules.CrossEntropy) -> Reason:
+    wording = "the regret is a multiple of KL$(eta,$ softmax$({scores}))$, "
+    wording += "which is small only if the top score is a likeliest class's"
+    return say(wording, scores=scaled_scores(proof.scale))
 
 
-for _rule in _WORDINGS:
-    clause.register(_rule, _theorem)
+@clause.register
+def _equal_scores(proof: rules.MaxMarginConvex | rules.MaxMarginTie) -> Reason:
+    wording = "equal scores are optimal whenever no class has probability above {top}, as at $eta = {eta}$"
+    return at_example(wording, proof, top=proof.top if isinstance(proof, rules.MaxMarginTie) else HALF)

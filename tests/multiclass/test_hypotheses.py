@@ -101,3 +101,36 @@ def test_a_normalized_loss_gains_from_giving_up_one_class(term, classes):
 def test_a_multiple_of_the_absolute_error_leaves_normalized_cross_entropy_unrefuted():
     loss = "log(p[y])/sum(log(p[k]) for k in classes) + (1 - p[y])/10"
     assert symcal.analyze(loss, classes=3).calibrated.holds is not False
+
+
+@pytest.mark.parametrize("step", ["0**p[y]", "0**(p[y]**2)", "(p[y] <= 0)"])
+def test_a_step_on_the_edge_does_not_pass_for_the_spherical_rule(step):
+    loss = f"-{SPHERE} - 5*{step}"
+    risk, report = Risk(loss, (1, 0, 0)), symcal.analyze(loss, classes=3)
+    assert risk((0, 1, 0)) < risk((1, 0, 0))
+    assert report.proper.holds is not True and report.calibrated.holds is not True
+
+
+@pytest.mark.parametrize("step", ["(log(p[1]) > -3)", "(1/p[1] < 20)", "pi/2 - atan(1/p[1])"])
+def test_a_bounded_function_of_an_infinite_part_takes_its_limit_on_the_edge(step):
+    witness = symcal.analyze(f"{step} + p[y]", classes=3).calibrated.witness
+    assert witness["prediction"][0] == 0
+
+
+def test_the_witness_of_a_pole_leads_to_the_pole():
+    loss = "(-1/abs(s[y] - 1) if s[y] != 1 else 0) + sum(s[k]**2 for k in classes)"
+    witness = symcal.analyze(loss, classes=3).calibrated.witness
+    near = [score + 1e-9 * side for score, side in zip(witness["prediction"], witness["side"], strict=True)]
+    assert Risk(loss, witness["eta"])(near) < -1e6
+
+
+@pytest.mark.parametrize(
+    ("loss", "words"),
+    [
+        ("exp(sum(s[k] for k)/K - s[y])", "Once the mean is taken from all scores, the loss depends on s[y] alone"),
+        ("-2*s[y] + log(sum(exp(2*s[k]) for k))", "KL(eta, softmax(2*s))"),
+        ("-exp(s[y])/sum(exp(s[k]) for k) + log(sum(exp(s[k]) for k))**2", "apart from a penalty on its normalizer"),
+    ],
+)
+def test_a_reason_names_the_change_of_variables_that_it_needs(loss, words):
+    assert words in symcal.analyze(loss, classes=3).calibrated.reason

@@ -31,6 +31,7 @@ def one_versus_rest(phi):
         ("-log(max(p[y], 1/1000))", "calibrated", None),
         (f"({one_versus_rest('log(1 + exp(-T))')})/K", "calibrated", None),
         (f"({one_versus_rest('max(0, 1 - T)')})/K", "calibrated", 3),
+        ("sum(p[k]**2 - p[y] for k in classes if k != y)", "calibrated", None),
         ("(1 - p[y])**2", "proper", 3),
         ("1 - p[y]/sqrt(sum(p[k]**2 for k in classes))", "strictly_proper", None),
         (CUBIC, "strictly_proper", 4),

@@ -1,6 +1,7 @@
 """A loss written out at a fixed number of classes: one formula for each label."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import sympy as sp
@@ -53,9 +54,12 @@ class ExpandedLoss:
 
     def value(self, formula: sp.Expr, point: Sequence[sp.Expr]) -> sp.Expr:
         """Where a formula has no value on the edge of the simplex, it takes its limit from the centre."""
-        direct = self.at(formula, point)
-        if self.domain != "simplex" or not direct.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
-            return direct
+        if self.domain != "simplex":
+            return self.at(formula, point)
+        # SymPy raises where a comparison has no value, and gives a range for a bounded function of 1/0.
+        with suppress(TypeError):
+            if not (direct := self.at(formula, point)).has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.AccumBounds):
+                return direct
         share = sp.Symbol("t", real=True)
         inward = [(1 - share) * entry + share / len(point) for entry in point]
         return limit(self.at(formula, inward), share, sp.S.Zero, 1)

@@ -20,7 +20,7 @@ from symcal.multiclass.forms.symmetric_form import (
 )
 from symcal.proof.multiclass import SeparableForm
 from symcal.reals import sign_of
-from symcal.reals.shape import STEPPED, Shape
+from symcal.reals.shape import Shape, may_jump
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import q, t
@@ -146,7 +146,7 @@ def pairwise(form: sp.Expr) -> Pairwise | None:
         return None
     marks = [sp.Dummy(real=True) for _ in sums]
     outer = form.xreplace(dict(zip(sums, marks, strict=True)))
-    if outer.has(OWN, *STEPPED):
+    if outer.has(OWN) or may_jump(outer, *marks):
         return None
     if linear := affine(outer, tuple(marks)):
         inner, outer = dot(linear[:-1], [rest.args[0] for rest in sums]), t + linear[-1]
@@ -236,7 +236,7 @@ def with_normalizer(form: sp.Expr, size: sp.Expr) -> tuple[sp.Expr, sp.Expr] | N
     """The power r > 0 and the loss in ENTRY = p_y and NORMALIZER = sum(p**r), if it depends on nothing else."""
     form = normalized(form, size, sp.S.One)
     sums = list(form.atoms(Rest))
-    if len(sums) != 1 or form.has(RIVAL, *STEPPED):
+    if len(sums) != 1 or form.has(RIVAL) or may_jump(form, OWN, OTHER):
         return None
     base, power = sums[0].args[0].as_base_exp()
     if base != OTHER or power == 1 or power.has(OWN, OTHER) or sign_of(power) <= 0:
@@ -305,7 +305,7 @@ class Logits:
 
 def logits(table: ExpandedLoss) -> Logits | None:
     scale = exponent_scale(sp.Tuple(*table.losses), table.variables[0])
-    if scale is None or scale.has(*table.variables) or sp.Tuple(*table.losses).has(*STEPPED):
+    if scale is None or scale.has(*table.variables) or may_jump(sp.Tuple(*table.losses), *table.variables):
         return None
     powers = [sp.Dummy(positive=True) for _ in table.variables]
     substitution = {variable: sp.log(power) / scale for variable, power in zip(table.variables, powers, strict=True)}

@@ -31,7 +31,7 @@ from symcal.proof.multiclass import Counterexample, Fails
 from symcal.proof.multiclass_certificates import Escape, MultiplierTie, StrictError, Subgradient, Unbounded
 from symcal.reals import limit, sign_of
 from symcal.reals.algebra.to_sympy import rational
-from symcal.reals.shape import STEPPED
+from symcal.reals.shape import may_jump
 from symcal.symbolic.symbols import t
 
 MAX_CLASSES = 6
@@ -85,7 +85,7 @@ def _sign(formula: sp.Expr, problem: Problem) -> int | None:
 def _floor(formula: sp.Expr, problem: Problem) -> sp.Expr:
     """A quotient such as the normalized cross-entropy has no bound term by term, but it has a sign."""
     floor = problem.space.floor(formula)
-    if floor != -sp.oo or formula.has(*STEPPED):
+    if floor != -sp.oo or may_jump(formula, *problem.table.variables):
         return floor
     constant, moving = formula.as_independent(*problem.table.variables, as_Add=True)
     return constant if shown_that(lambda: _sign(moving, problem) == 1) else floor
@@ -124,19 +124,17 @@ def escaping_optimum(problem: Problem, eta: Vector) -> Optimum | None:
 
 def _kink_points(problem: Problem) -> Iterator[Vector]:
     """Points at which as many kinks and ties meet as can, with a tie on top."""
-    kinks, formulas = set(), set(problem.table.losses)
-    for node in sp.Tuple(*formulas).atoms(sp.Max, sp.Min, sp.Abs, sp.Rel):
-        tests = [a - b for a in node.args for b in node.args] if len(node.args) > 1 else node.args
-        for form in (affine(test, problem.table.variables) for test in tests):
-            if form and all(entry.is_Rational for entry in form):
-                kinks.add(tuple(map(fraction, form)))
+    formulas = set(problem.table.losses)
+    choices = sp.Tuple(*formulas).atoms(sp.Max, sp.Min, sp.Rel)
+    tests = {a - b for node in choices for a in node.args for b in node.args}
+    tests |= {node.args[0] for node in sp.Tuple(*formulas).atoms(sp.Abs)}
     # A margin against the largest other score has its kinks where each single margin has.
     for formula in formulas:
         while (kink := first_kink(formula)) is not None:
-            form = affine(kink[1], problem.table.variables)
-            if form and all(entry.is_Rational for entry in form):
-                kinks.add(tuple(map(fraction, form)))
+            tests.add(kink[1])
             formula = substituted(formula, {kink[0]: branch(kink[0], 1)})
+    forms = (affine(test, problem.table.variables) for test in tests)
+    kinks = {tuple(map(fraction, form)) for form in forms if form and all(entry.is_Rational for entry in form)}
     if problem.symmetric:
         kinks = {(*order, row[-1]) for row in kinks for order in rearranged(row[:-1])}
     for vertex in Arrangement(list(kinks), problem.chart).vertices():

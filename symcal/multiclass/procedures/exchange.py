@@ -9,7 +9,7 @@ import sympy as sp
 from symcal.model.target import is_classification
 from symcal.model.vector_loss import Entry, SumOver, index
 from symcal.multiclass.forms.recognition import pairwise
-from symcal.multiclass.forms.symmetric_form import OTHER, OWN, Rest, formula_of_form, terms_of
+from symcal.multiclass.forms.symmetric_form import OTHER, OWN, RIVAL, Rest, formula_of_form, terms_of
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.exchangeable import falling_entry, falling_score, normalized_entry, smooth_pairwise
 from symcal.multiclass.reductions.shifts import Softmax
@@ -71,7 +71,7 @@ def _without_penalty(form: sp.Expr) -> tuple[sp.Expr, sp.Expr | None]:
     terms = terms_of(form, OWN)
     for term in terms:
         for rest in term.atoms(Rest):
-            if not (term / rest).has(OWN, Rest) and not rest.args[0].has(OWN, Rest):
+            if not sp.Tuple(term / rest, rest.args[0]).has(OWN, RIVAL, Rest):
                 sums, penalty = sums + term, penalty + term / rest * rest.args[0].xreplace({OTHER: t})
     shape = Shape(penalty, t, -sp.oo, sp.oo)
     if penalty == 0 or not (shape.differentiable and shape.at_low == sp.oo and shape.at_high == sp.oo):

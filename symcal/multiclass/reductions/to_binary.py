@@ -60,6 +60,9 @@ class EachClass(Reduction[RankingQuestion, object]):
         if problem.concrete:
             witness = one_versus_rest.decision(problem.labels).refute(analysis, found).witness or {}
             eta, scores = witness["eta"], witness["prediction"]
+            if isinstance(found, Segment) and "side" in witness:
+                # The risk may fall without bound at a pole, which no direction leads to.
+                return Unbounded(example=Counterexample(eta, None, scores, side=witness["side"]))
             if isinstance(found, Segment):
                 direction = tuple(sp.sign(score) if score.is_infinite else sp.S.Zero for score in scores)
                 return Unbounded(example=Counterexample(eta, direction=direction))

@@ -16,7 +16,7 @@ from symcal.convex.linear_programs import in_cone
 from symcal.convex.optimum import Optimum, exactly
 from symcal.convex.rewriting import substituted
 from symcal.model.target import is_classification
-from symcal.multiclass.forms.expansion import ExpandedLoss, Vector, require_at_most, same
+from symcal.multiclass.forms.expansion import Vector, require_at_most, same
 from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.procedures.small_fractions import unit
 from symcal.multiclass.rules import covering
@@ -42,8 +42,11 @@ def _pieces(formula: sp.Expr, walls: list[Vector], variables: Vector) -> Iterato
         yield from _pieces(substituted(formula, {kink[0]: branch(kink[0], sign)}), narrower, variables)
 
 
-def quadratic_conjugate(table: ExpandedLoss) -> FenchelYoung | None:
-    scores, count = table.variables, len(table.variables)
+def recognised(problem: Problem) -> FenchelYoung | None:
+    if not problem.concrete or problem.domain == "simplex":
+        return None
+    table = problem.table
+    scores, count = table.variables, problem.labels
     difference = affine(sp.expand_mul(table.losses[1] - table.losses[0]), scores)
     if difference is None or not (difference[0].is_Rational and difference[0] > 0) or not table.symmetric:
         return None
@@ -67,10 +70,6 @@ def quadratic_conjugate(table: ExpandedLoss) -> FenchelYoung | None:
         if len(constants) > 1 or sp.Tuple(*constants).has(*scores):
             return None
     return FenchelYoung(factor, strength, factor * constants.pop())
-
-
-def recognised(problem: Problem) -> FenchelYoung | None:
-    return quadratic_conjugate(problem.table) if problem.concrete and problem.domain != "simplex" else None
 
 
 @covering(is_classification)
