@@ -34,6 +34,13 @@ from symcal.reals.signs import roots
 from symcal.runtime.deadline import check_time
 
 MAX_EXPONENT = 10_000
+STEPPED = (sp.sign, sp.Piecewise, sp.Heaviside)
+
+
+def may_jump(formula: sp.Basic, *variables: sp.Symbol) -> bool:
+    """False only if the formula is continuous wherever it has a value. A power jumps where it is 0**0."""
+    powers = formula.atoms(sp.Pow)
+    return formula.has(*STEPPED) or any(power.exp.has(*variables) and not power.base.is_positive for power in powers)
 
 
 def bound(number: sp.Expr, field: Field) -> Bound:

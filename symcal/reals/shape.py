@@ -16,21 +16,14 @@ from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import expression, interval
 from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell, NotReal, Pieces, by_value, open_cell, point_cell, signed
-from symcal.reals.pieces import pieces
+from symcal.reals.pieces import STEPPED, may_jump, pieces
 from symcal.reals.questions import SignCell, read_number, sign_cell, written_number
 from symcal.reals.signs.constants import compare
 from symcal.runtime.memo import lazy, recall
 
 # SymPy differentiates these as if they never jumped.
-STEPPED = (sp.sign, sp.Piecewise, sp.Heaviside)
 KINKED = (sp.Max, sp.Min, sp.Abs, *STEPPED)
 _RELATIONS = {-1: "<", 0: "=", 1: ">"}
-
-
-def may_jump(formula: sp.Basic, *variables: sp.Symbol) -> bool:
-    """False only if the formula is continuous wherever it has a value. A power jumps where it is 0**0."""
-    powers = formula.atoms(sp.Pow)
-    return formula.has(*STEPPED) or any(power.exp.has(*variables) and not power.base.is_positive for power in powers)
 
 
 def tidy(formula: sp.Expr) -> sp.Expr:

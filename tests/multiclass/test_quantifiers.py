@@ -105,3 +105,8 @@ def test_several_ranges_at_once_give_a_verdict_but_no_regions():
     assert (both.calibrated.holds, both.proper.holds, both.calibrated.holds_on) == (True, False, None)
     every_size = symcal.analyze(SMOOTHING, params={"a": "0 <= a < 1"}, classes="K").calibrated
     assert (every_size.holds, every_size.holds_on) == (True, None)
+
+
+def test_a_parameter_named_t_keeps_its_name():
+    verdict = symcal.analyze("(1 - t)*(1 - p[y])", params={"t": "0 < t < 2"}, timeout=120).calibrated
+    assert verdict.holds_on == sp.Interval.open(0, 1) and list(verdict.witness["parameters"]) == ["t"]

@@ -16,7 +16,7 @@ from symcal.reals.algebra.normal import vanishes
 from symcal.reals.algebra.substitution import composed, value_at
 from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import NotReal, Pieces, aligned, open_cell, point_cell
-from symcal.reals.pieces import bound, pieces
+from symcal.reals.pieces import bound, may_jump, pieces
 from symcal.reals.signs.constants import compare, point_between, sign
 
 LABELS: tuple[Label, Label] = ("pos", "neg")
@@ -120,7 +120,7 @@ def partition_of(loss: Loss, field: Field) -> Partition:
         partials = ((loss.pos, pos[index].form), (loss.neg, neg[index].form))
         return Knot(point, RiskLine(*(_end_value(formula, loss, form, point, side) for formula, form in partials)))
 
-    seamless = tuple(label for label in LABELS if not _may_jump(getattr(loss, label), loss))
+    seamless = tuple(label for label in LABELS if not may_jump(getattr(loss, label), loss.variable))
     return between(end(low, 0, 1), pos, neg, end(high, -1, -1), seamless)
 
 
@@ -131,15 +131,9 @@ def between(first: Knot, pos: Pieces, neg: Pieces, last: Knot, seamless: tuple[L
     return Partition((first, *knots, last), tuple(inner))
 
 
-def _may_jump(formula: sp.Expr, loss: Loss) -> bool:
-    """All else that the engine reads is continuous wherever it is real, and so are its compositions."""
-    switches = formula.has(sp.Piecewise, sp.sign, sp.Heaviside)
-    return bool(switches) or any(power.exp.has(loss.variable) for power in formula.atoms(sp.Pow))
-
-
 def _end_value(formula: sp.Expr, loss: Loss, form: Form, point: Form, side: int) -> Bound:
     """A formula with no value at an end takes its limit there. Only a jump can make the two differ."""
-    if _may_jump(formula, loss):
+    if may_jump(formula, loss.variable):
         try:
             return pieces(formula, loss.variable, [point_cell(point)])[0].form
         except NotReal:

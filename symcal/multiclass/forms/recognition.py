@@ -20,7 +20,8 @@ from symcal.multiclass.forms.symmetric_form import (
 )
 from symcal.proof.multiclass import SeparableForm
 from symcal.reals import sign_of
-from symcal.reals.shape import Shape, may_jump
+from symcal.reals.pieces import may_jump
+from symcal.reals.shape import Shape
 from symcal.runtime.deadline import check_time
 from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import q, t

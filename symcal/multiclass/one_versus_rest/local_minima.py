@@ -28,7 +28,7 @@ QUICK_ROUNDS = 20
 Point = tuple[fmpq, fmpq]
 
 
-class Linear(NamedTuple):
+class LinearInEta(NamedTuple):
     """x*a + y*b + z, where a and b are the probabilities of the likeliest and the wrong class."""
 
     x: fmpq
@@ -39,15 +39,15 @@ class Linear(NamedTuple):
         return self.x * point[0] + self.y * point[1] + self.z
 
 
-def _sum(*terms: tuple[int | fmpq, Linear]) -> Linear:
-    return Linear(*(sum((weight * form[k] for weight, form in terms), fmpq(0)) for k in range(3)))
+def _sum(*terms: tuple[int | fmpq, LinearInEta]) -> LinearInEta:
+    return LinearInEta(*(sum((weight * form[k] for weight, form in terms), fmpq(0)) for k in range(3)))
 
 
-A, B, ONE = (Linear(*(fmpq(int(k == place)) for k in range(3))) for place in range(3))
+A, B, ONE = (LinearInEta(*(fmpq(int(k == place)) for k in range(3))) for place in range(3))
 REST = _sum((1, ONE), (-1, A), (-1, B))
 
 
-def _clipped(polygon: Sequence[Point], *conditions: Linear) -> tuple[Point, ...]:
+def _clipped(polygon: Sequence[Point], *conditions: LinearInEta) -> tuple[Point, ...]:
     """The part on which no condition is negative."""
     for condition in conditions:
         kept = []
@@ -63,14 +63,14 @@ def _clipped(polygon: Sequence[Point], *conditions: Linear) -> tuple[Point, ...]
 
 
 @dataclass(frozen=True)
-class Group:
+class PooledClasses:
     """Classes that share one prediction."""
 
     minimum: Candidate
-    members: tuple[Linear, ...]
+    members: tuple[LinearInEta, ...]
 
     @property
-    def mean(self) -> Linear:
+    def mean(self) -> LinearInEta:
         return _sum(*((fmpq(1, len(self.members)), member) for member in self.members))
 
 
@@ -79,25 +79,25 @@ class Assignment:
     """Of classes to local minima, the wrong class's group first, on a polygon of (a, b). `others` have none."""
 
     risks: Risks
-    groups: tuple[Group, ...]
+    groups: tuple[PooledClasses, ...]
     polygon: tuple[Point, ...]
     others: int
 
-    def _span(self, form: Linear) -> Point:
+    def _span(self, form: LinearInEta) -> Point:
         values = [form.at(point) for point in self.polygon]
         return min(values), max(values)
 
-    def _costly(self) -> list[Group]:
+    def _costly(self) -> list[PooledClasses]:
         """Leaves out a class that sits alone, at a prediction that is optimal throughout."""
 
-        def is_free(group: Group) -> bool:
+        def is_free(group: PooledClasses) -> bool:
             low, high = map(self.risks.field.number, self._span(group.mean))
             met = [s for s in self.risks.envelope.segments[1::2] if compare(s.low, high) < 0 < compare(s.high, low)]
             return len(group.members) == 1 and bool(met) and all(group.minimum in segment.optimal for segment in met)
 
         return [group for group in self.groups if not is_free(group)]
 
-    def _cost(self, groups: list[Group], point: Point, *, exactly: bool) -> arb:
+    def _cost(self, groups: list[PooledClasses], point: Point, *, exactly: bool) -> arb:
         cost = arb(0)
         for group in groups:
             cost += self.risks.risk(group.mean.at(point), None, group.minimum) * len(group.members)
@@ -128,7 +128,7 @@ class Assignment:
             yield replace(self, polygon=_clipped(self.polygon, _sum((side, widest), (-side * (low + high) / 2, ONE))))
 
 
-def _conditions(groups: tuple[Group, ...]) -> Iterator[Linear]:
+def _conditions(groups: tuple[PooledClasses, ...]) -> Iterator[LinearInEta]:
     top = groups[0]
     for group in groups:
         yield _sum((1, group.mean), (-enclosure(group.minimum.window.low, BITS)[0], ONE))
@@ -154,15 +154,19 @@ def assignments(
             check_time()
             if inversions is None or any((minimum, top) in inversions for minimum in places):
                 tied = (member for member, minimum in zip(members, places, strict=True) if minimum is None)
-                alone = (Group(minimum, (member,)) for member, minimum in zip(members, places, strict=True) if minimum)
-                groups = (Group(top, (B, *tied)), *alone)
+                alone = (
+                    PooledClasses(minimum, (member,))
+                    for member, minimum in zip(members, places, strict=True)
+                    if minimum
+                )
+                groups = (PooledClasses(top, (B, *tied)), *alone)
                 if polygon := _clipped(pairs, *_conditions(groups)):
                     yield Assignment(risks, groups, polygon, others)
 
 
 def is_dearer(risks: Risks, minimum: Candidate, cost: fmpq) -> bool:
     """True only if the classes in this local minimum always have at least that excess risk, whatever K is."""
-    groups, zero = (Group(minimum, (B,)),), fmpq(0)
+    groups, zero = (PooledClasses(minimum, (B,)),), fmpq(0)
     segment = _clipped([(zero, zero), (zero, fmpq(1))], *_conditions(groups))
     return bool(bracket([Assignment(risks, groups, segment, 0)], cost, QUICK_ROUNDS).lower >= cost)
 

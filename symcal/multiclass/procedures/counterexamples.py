@@ -31,7 +31,7 @@ from symcal.proof.multiclass import Counterexample, Fails
 from symcal.proof.multiclass_certificates import Escape, MultiplierTie, StrictError, Subgradient, Unbounded
 from symcal.reals import limit, sign_of
 from symcal.reals.algebra.to_sympy import rational
-from symcal.reals.shape import may_jump
+from symcal.reals.pieces import may_jump
 from symcal.symbolic.symbols import t
 
 MAX_CLASSES = 6

@@ -21,7 +21,7 @@ from symcal.multiclass.problem import Problem, padded
 from symcal.multiclass.procedures.small_fractions import unit
 from symcal.multiclass.rules import covering
 from symcal.proof.multiclass_theorems import FenchelYoung
-from symcal.reals.shape import STEPPED
+from symcal.reals.pieces import may_jump
 from symcal.runtime.deadline import check_time
 
 MAX_CLASSES = 8
@@ -52,7 +52,7 @@ def recognised(problem: Problem) -> FenchelYoung | None:
         return None
     factor = difference[0]
     conjugate = table.losses[0] / factor + scores[0]
-    if conjugate.has(*STEPPED) or not same(table.losses[1] / factor + scores[1], conjugate):
+    if may_jump(conjugate, *scores) or not same(table.losses[1] / factor + scores[1], conjugate):
         return None
     # Near equal scores every class is in the support, which gives the one candidate for the strength.
     small = sp.Rational(1, 10**6)

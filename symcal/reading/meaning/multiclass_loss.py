@@ -106,7 +106,7 @@ def _check_names(formula: Node, vector: str, given: Given, statement: StatedText
 def _reserved(formula: Node, given: Collection[str]) -> set[str]:
     """The names that the analysis and its documents use."""
     entries = {key for key in given for letter in ("s", "p", "eta") if is_entry_of(letter, key) and key[-2:] != "_0"}
-    return {"y", "K", "s", "p", "t", "eta", "theta", "eps", *entries, *_index_letters(formula)}
+    return {"y", "K", "s", "p", "eta", "theta", "eps", *entries, *_index_letters(formula)}
 
 
 def _index_letters(formula: Node) -> set[str]:

@@ -102,7 +102,7 @@ def enclosed(low: Any, high: Any, field: Field) -> Form:
 
 
 def numeric(number: Bound) -> sp.Expr:
-    """A rational or an infinity as it is, and any other number as a float that is right to 14 digits or more."""
+    """A rational or an infinity as it is, and any other number as a float that shows the 12 to 15 digits known."""
     if isinstance(number, float) or (number := simplified(number)).rational is not None:
         return expression(number)
     if not constants.sign(number):
@@ -110,5 +110,6 @@ def numeric(number: Bound) -> sp.Expr:
     value = accurate(lambda: ball(number), 44)
     with working_precision(80):
         better = ball(number)
-    mantissa, exponent = (better if better.rad() < value.rad() else value).mid().man_exp()
-    return sp.Float._new(from_man_exp(int(mantissa), int(exponent), 53, "n"), 53)
+    best = better if better.rad() < value.rad() else value
+    mantissa, exponent = best.mid().man_exp()
+    return sp.Float._new(from_man_exp(int(mantissa), int(exponent), 53, "n"), min(53, best.rel_accuracy_bits()))
