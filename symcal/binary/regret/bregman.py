@@ -24,6 +24,7 @@ from symcal.errors import Undecided
 from symcal.model.loss import Loss
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import simplified
+from symcal.reals.algebra.probability_forms import factored_in_roots, mixture
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.substitution import value_at
 from symcal.reals.algebra.to_sympy import expression
@@ -125,12 +126,13 @@ class Divergence:
     weight: Callable[[Form], Form]
 
 
+KULLBACK_LEIBLER = Divergence(
+    "Kullback-Leibler divergence",
+    eta * sp.log(eta / q) + (1 - eta) * sp.log((1 - eta) / (1 - q)),
+    lambda p: 1 / (p * (1 - p)),
+)
 NAMED = (
-    Divergence(
-        "Kullback-Leibler divergence",
-        eta * sp.log(eta / q) + (1 - eta) * sp.log((1 - eta) / (1 - q)),
-        lambda p: 1 / (p * (1 - p)),
-    ),
+    KULLBACK_LEIBLER,
     Divergence("squared distance", (eta - q) ** 2, lambda p: p.field.number(2)),
     Divergence(
         "Itakura-Saito divergence",
@@ -192,7 +194,10 @@ def _excess(loss: Loss, bayes_risk: sp.Expr | None) -> sp.Expr | None:
     excess = eta * loss.pos + (1 - eta) * loss.neg - bayes_risk
     is_small = size(excess) < 120 and all(abs(p.exp) <= 12 for p in excess.atoms(sp.Pow) if p.exp.is_Number)
     is_rational = is_small and not excess.has(sp.Function, sp.Min, sp.Max) and excess.is_rational_function()
-    return min(sp.factor(excess), excess, key=size) if is_rational else excess
+    writings = [sp.factor(excess), excess] if is_rational else [excess]
+    if loss.prediction == "probability" and not is_rational and not excess.has(sp.Piecewise):
+        writings += [mixture(eta, loss.pos, loss.neg) - bayes_risk, factored_in_roots(excess, eta, q)]
+    return min(writings, key=size)
 
 
 def completed_square(analysis: Analysis) -> tuple[sp.Expr, sp.Expr] | None:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from symcal.binary.analysis import Analysis, remembered
 from symcal.binary.claims.calibration import mistaken
-from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_of, scalar
+from symcal.binary.envelope.branches import Branch, branches_of, fused, risk_cells, risk_of, scalar
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Envelope, envelope_of
 from symcal.binary.envelope.monotone_pieces import monotone_pieces_of
 from symcal.binary.envelope.partition import Knot, RiskLine, between
 from symcal.binary.regret.certified_psi import hull_value
+from symcal.binary.regret.gaps import least_gap_ratio
 from symcal.errors import NotDefined, OutOfTime
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import vanishes
+from symcal.reals.algebra.probability_forms import in_halves
+from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.substitution import composed
 from symcal.reals.algebra.to_sympy import enclosed, expression
 from symcal.reals.attempts import optional
@@ -24,7 +27,7 @@ from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell, Pieces, aligned, extreme, merged
 from symcal.reals.signs.constants import compare, enclosure, point_between, sign
 from symcal.runtime.deadline import check_time, time_share
-from symcal.symbolic.symbols import theta
+from symcal.symbolic.symbols import eta, theta
 from symcal.wording.reason import say
 
 CLOSED_FORM_SHARE = 0.15
@@ -102,7 +105,7 @@ def transform(analysis: Analysis) -> Transform | None:
     for side, envelope in wrong.items():
         worse, best = _in_theta(envelope, side), _in_theta(analysis.envelope, side)
         if worse is None or best is None:
-            return None
+            return optional(lambda: _chord(analysis, wrong))
         cells = merged([cell.holding(cell.form - other) for cell, other in aligned(worse, best)])
         gap = extreme(gap, cells, -1) if gap else cells
     spans = fused([cell for cell in gap if not cell.is_point])
@@ -118,6 +121,20 @@ def transform(analysis: Analysis) -> Transform | None:
     return Transform(spans, hull, is_gap, at_one)
 
 
+def _chord(analysis: Analysis, wrong: dict[int, Envelope]) -> Transform | None:
+    """If the gap nowhere falls below the chord from 0 to its value at 1, psi is that chord, whatever the gap's form."""
+    field = analysis.field
+    if _is_one_line(wrong) or _jumps(analysis, wrong) or sign(flat_until(analysis)):
+        return None
+    top = _gap_at(analysis, wrong, field.one)
+    trials = (field.one * tenths / 10 for tenths in (5, 1, 9))
+    if top.parametric or any(compare(_gap_at(analysis, wrong, at), top * at) < 0 for at in trials):
+        return None
+    if compare(least_gap_ratio(analysis, wrong, 1).value, top):
+        return None
+    return Transform(None, [Cell(field.zero, field.one, top * field.x)], False)
+
+
 def _jumps(analysis: Analysis, wrong: dict[int, Envelope]) -> bool:
     """False if the gap is certainly continuous at theta = 1."""
     ends = analysis.field.zero, analysis.field.one
@@ -125,8 +142,8 @@ def _jumps(analysis: Analysis, wrong: dict[int, Envelope]) -> bool:
 
 
 def _gap_at(analysis: Analysis, wrong: dict[int, Envelope], at: Form) -> Form:
-    etas = {side: (1 + at * side) / 2 for side in wrong}
-    gaps = [at.field.number(wrong[side].risk(eta)) - analysis.envelope.risk(eta) for side, eta in etas.items()]
+    places = {side: (1 + at * side) / 2 for side in wrong}
+    gaps = [at.field.number(wrong[side].risk(p)) - analysis.envelope.risk(p) for side, p in places.items()]
     difference = gaps[-1] - gaps[0]
     if (order := sign(difference) if difference.parametric else optional(lambda: sign(difference))) is None:
         # Gaps that cannot be told apart still bound their minimum.
@@ -163,11 +180,11 @@ def _convex_envelope(gap: Pieces, at_one: Form) -> list[Cell]:
     return cells
 
 
-def _end_of_arc(arc: Candidate, eta: Form) -> Bound:
+def _end_of_arc(arc: Candidate, slope: Form) -> Bound:
     for edge, end in zip((arc.window.low, arc.window.high), arc.extent, strict=True):
-        if not compare(eta, edge):
+        if not compare(slope, edge):
             return end
-    return arc.position(eta)
+    return arc.position(slope)
 
 
 def psi_branches(analysis: Analysis) -> list[Branch] | None:
@@ -175,7 +192,20 @@ def psi_branches(analysis: Analysis) -> list[Branch] | None:
     if found is None:
         return None
     last = [] if found.at_one is None else [Branch(sp.S.One, sp.S.One, expression(found.at_one), closed=True)]
-    return [*branches_of(found.psi, theta), *last]
+    return [*written_psi(analysis, found), *last]
+
+
+def written_psi(analysis: Analysis, found: Transform) -> list[Branch]:
+    """Where psi is a line less H, putting (1 +- theta)/2 into H as it is written may be the shorter way."""
+    branches, wrong = branches_of(found.psi, theta), wrong_envelopes(analysis)
+    if len(branches) > 1 or not found.is_gap or not _is_one_line(wrong):
+        return branches
+    ((side, envelope),) = wrong.items()
+    line, cells = _in_theta(envelope, side), risk_cells(analysis.envelope)
+    if line is None or cells is None or len(cells) > 1:
+        return branches
+    risk = in_halves(branches_of(cells, eta)[0].formula, eta, side * theta)
+    return [replace(branches[0], formula=min(branches[0].formula, expression(line[0].form, theta) - risk, key=size))]
 
 
 def psi_formula(analysis: Analysis) -> sp.Expr | None:

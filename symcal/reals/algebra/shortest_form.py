@@ -9,7 +9,7 @@ from typing import Any
 import sympy as sp
 from flint import fmpq
 
-from symcal.reals.algebra import to_sympy
+from symcal.reals.algebra import arcsines, to_sympy
 from symcal.reals.algebra.field import Field
 from symcal.reals.algebra.forms import Atom, Exponent, Form, Monomial, monomial_of, total
 from symcal.reals.algebra.normal import expanded, factored, leads_positive, simplified
@@ -54,6 +54,7 @@ class FormWriter:
         return self.known[form]
 
     def _writings(self, form: Form) -> Iterator[sp.Expr]:
+        yield from self._by_arcsines(form)
         if any(atom.kind == "log" for atom in form.atoms()):
             yield self._by_logarithms(form)
             if not any(atom.kind == "log" and atom.varying for atom in form.atoms()):
@@ -69,6 +70,26 @@ class FormWriter:
             if len(flat.terms) <= 4:
                 yield self.plain(flat)
         yield self.plain(form)
+
+    def _by_arcsines(self, form: Form) -> Iterator[sp.Expr]:
+        """The engine knows an arcsine as twice the arctangent of the half angle."""
+        angles = {atom: found for atom in form.atoms() if (found := arcsines.doubled(atom)) is not None}
+        if not angles:
+            return
+        rest, terms = self.field.zero, []
+        for key, weight in form.grouped(angles.__contains__).items():
+            if len(key) == 1 and key[0][1] == 1:
+                terms.append((weight / 2, angles[key[0][0]]))
+            else:
+                rest += weight * self.field.term(key)
+        if any(atom in angles for atom in rest.atoms()):
+            return
+        for variant in (terms, arcsines.subtracted(terms)):
+            written = (self.product(weight, self._arcsine(angle.sine)) for weight, angle in variant)
+            yield sp.Add(self.tidy(rest), *written)
+
+    def _arcsine(self, sine: Form) -> sp.Expr:
+        return sp.asin(self.tidy(sine), evaluate=not (sine.varying or sine.parametric))
 
     def plain(self, form: Form) -> sp.Expr:
         return sp.Add(*(self._term(c, monomial) for monomial, c in form.terms.items()))
