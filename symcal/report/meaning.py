@@ -18,11 +18,12 @@ from symcal.binary.regret import bregman, decisions, distortion, inverse_link, t
 from symcal.binary.regret.extrema import constant
 from symcal.binary.regret.tangents import is_finite
 from symcal.errors import Undecided
+from symcal.reading import notes
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell
 from symcal.reals.signs import sign_rules
-from symcal.reals.signs.constants import approximately, compare, sign
+from symcal.reals.signs.constants import approximately, compare, point_between, sign
 from symcal.report.guarantees import TOPICS
 from symcal.report.scoring import ScoringFindings
 from symcal.runtime.deadline import time_share
@@ -130,8 +131,9 @@ def _of_reports(analysis: Analysis) -> Iterator[Finding]:
 def _of_scores(analysis: Analysis) -> Iterator[Finding]:
     readings, v = inverse_link.readings(analysis), analysis.loss.variable
     if not readings.informative:
-        yield from (found("no"), found("only scores"))
-    elif not _are_logits(readings.arcs):
+        yield from (found("no"), found("only scores"), *islice(_shared_scores(analysis), 1))
+        return
+    if not _are_logits(readings.arcs):
         yield found("not logits")
     elif bregman.is_composite(analysis):
         yield found("logits")
@@ -140,6 +142,18 @@ def _of_scores(analysis: Analysis) -> Iterator[Finding]:
         yield found("partly logits", ranges=[found("between", low=a, high=b) for a, b in _covered(readings.arcs)])
     if shown := [found("gives", v=v, eta=eta, score=constant(score)) for eta, score in _examples(analysis)]:
         yield found("examples", examples=shown)
+
+
+def _shared_scores(analysis: Analysis) -> Iterator[Finding]:
+    """Two probabilities with one and the same optimal score."""
+    for segment in analysis.envelope.segments[-2::-2]:
+        if (candidate := sole_minimizer(segment)) is not None and candidate.kind == "point":
+            tenths = (analysis.field.number(fmpq(k, 10)) for k in range(1, 10))
+            inside = [eta for eta in tenths if compare(segment.low, eta) < 0 < compare(segment.high, eta)]
+            if len(inside) < 2:
+                inside = [segment.sample, point_between(segment.sample, segment.high, segment.low)]
+            score = constant(candidate.extent[0])
+            yield found("both give", v=analysis.loss.variable, low=inside[0], high=inside[-1], score=score)
 
 
 def _are_logits(arcs: list[Cell]) -> bool:
@@ -161,7 +175,8 @@ def _ranking(report: ScoringFindings) -> Iterator[Finding]:
         return
     ranking = distortion.ranking(report._solved)
     if (tie := ranking.tie) is None:
-        yield found(ranking.kind)
+        has_jumps = ranking.kind == "kept" and not bregman.is_composite(report._solved)
+        yield found("kept with jumps" if has_jumps else ranking.kind)
         return
     between, output = found("between", low=tie.low, high=tie.high), constant(tie.prediction.extent[0])
     kind = "tied" if tie.prediction.attained else "tied in the limit"
@@ -201,7 +216,7 @@ def _way_back(report: ScoringFindings) -> Iterator[Finding]:
 
 def _sign(report: ScoringFindings) -> Iterator[Finding]:
     if training.proper_if_negated(report._solved):
-        yield found("reward")
+        yield found("no reward" if notes.REWARD in report.loss.notes else "reward")
 
 
 def _jumps(report: ScoringFindings) -> Iterator[Finding]:

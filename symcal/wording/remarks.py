@@ -36,7 +36,12 @@ _CLAUSES = {
     "partly logits": "after a sigmoid, yes, where the true probability is {ranges:or}",
     "between": "between {low:percent} and {high:percent}",
     "gives": "a true {eta:percent} gives {score:at}",
+    "both give": "a true {low:percent} and a true {high:percent} both give {score:at}",
     "kept": "kept. A likelier positive always gets a higher output",
+    "kept with jumps": (
+        "kept, although the best output is not one continuous function of the true probability. "
+        "A likelier positive always gets a higher output"
+    ),
     "tied": "never reversed, but with ties: every true probability {between} gets {output:at}",
     "tied in the limit": (
         "never reversed, but with ties: every true probability {between} drives the output towards {output:at}"
@@ -54,6 +59,7 @@ _CLAUSES = {
     "long inverse link": "the inverse link is valid for {domain:set}; --emit prints it as code",
     "plateau": "the output {output:at} stands for anything from {low:percent} to {high:percent}",
     "reward": "minus this formula is a proper rule. If larger is better, add --reward (in Python, reward=True)",
+    "no reward": "as typed, the formula is a proper rule. If smaller is better, leave out --reward (reward=True)",
     "jump": "at {place:at} the loss for {label:whose} jumps from {before:digits} to {after:digits}",
     "slip": "that is usually a typing slip: check the breakpoints and their signs",
     "no gradient": "elsewhere the gradient is zero",
@@ -87,7 +93,7 @@ _CLAUSES = {
     "clipping": "other scores may be clipped to that range",
     "pinsker needs properness": f"no $c > 0$ gives {_PINSKER}, since the rule is not proper",
     "pinsker when corrected": "with the inverse link of the output for $q$, the best $c$ is {best:digits}",
-    "pinsker fails across": f"no $c > 0$ gives {_PINSKER}, since the regret tends to 0 across a flat part of $H$",
+    "pinsker fails across": f"no $c > 0$ gives {_PINSKER}, since the regret tends to 0 across a straight part of $H$",
     "pinsker fails": f"no $c > 0$ gives {_PINSKER}, since the infimum of the weight is 0",
     "no transfer": "no $c > 0$ gives $psi >= c theta$ or $psi >= c theta^2$: {why}",
     "not calibrated": "the loss is not classification-calibrated",

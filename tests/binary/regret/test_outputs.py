@@ -96,7 +96,9 @@ def test_json_leaves_out_what_does_not_apply():
         ("exponential", "Probabilities", "a sigmoid is the wrong way"),
         ("cost-weighted", "Probabilities", "Not reliably"),
         ("unhinged", "Probabilities", "no lower bound"),
+        ("hinge", "Probabilities", "A true 60% and a true 90% both give t = 1."),
         ("focal", "Ranking", "Kept."),
+        ("(1 - t)^2/(1 + (1 - t)^2)", "Ranking", "although the best output is not one continuous function"),
         ("hinge", "Ranking", "between 50% and 100% gets t = 1"),
         ("exp(-t) + max(0, -t)", "Ranking", "between 33% and 67% gets t = 0"),
         ("min(log(1 + exp(-t)), 3)", "Probabilities", "yes, where the true probability is between 13% and 87%"),
@@ -127,6 +129,10 @@ def test_plain_sentences(source, topic, words):
 @pytest.mark.parametrize("source", ["log", "1 - q", "modified-huber", "-log(1 - q)"])
 def test_no_needless_warning(source):
     assert not {"Sign", "Jump", "Hessian"} & said(source).keys()
+
+
+def test_a_needless_reward_is_not_asked_for_again():
+    assert "leave out --reward" in said("(1 - q)^2", reward=True)["Sign"]
 
 
 def test_restricted_logits_are_still_logits():
