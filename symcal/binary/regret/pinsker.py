@@ -1,10 +1,10 @@
 """The best constant c in a bound of Pinsker's type, regret >= c (eta - q)^2, where q is what a prediction stands for.
 
-Each such prediction has a line of risks that touches H at q, and the bound says that this line, less c (eta - q)^2,
-stays above H. Along an arc that holds iff w >= 2c, by Taylor's theorem. On a flat part of H no prediction
-stands for one probability, so w = 0 does not matter there. The surplus is concave in eta on it, so only its ends
-count. If the lines at both ends of a flat part and inside it pass that test, then -H - c eta^2 with the flat part
-replaced by a chord is convex, and all other lines pass too.
+Each such prediction gives a line that meets F = -H - c eta^2 at q, and the bound says that F lies above these lines.
+Along an arc that needs w >= 2c, by Taylor's theorem, and then F is convex there. On a flat (straight) piece of H no
+prediction stands for one probability, so w = 0 does not matter. F is concave on it, so only its ends count. If the
+lines at the ends of a run of flat pieces and inside it pass that test, then F with each run replaced by its convex
+envelope is convex, and all other lines pass too.
 """
 
 from __future__ import annotations

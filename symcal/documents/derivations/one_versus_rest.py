@@ -8,6 +8,7 @@ import sympy as sp
 
 from symcal.binary.claims import one_versus_rest
 from symcal.binary.claims.minimizer import sole_minimizer
+from symcal.documents.derivations.scoring import GROUNDS
 from symcal.documents.narration.binary.terms import LONGEST_FORMULA, cell, digits, equation, number
 from symcal.documents.options import DocumentOptions
 from symcal.documents.plots.curves import Plot, PlotLine, numeric, sample
@@ -153,6 +154,9 @@ def findings(report: Any, ties: Any = "first", *, separation: bool = True) -> di
     proof = hypotheses.proof if isinstance(hypotheses.proof, OneVersusRestHypotheses) else None
     return {
         "v": loss.variable,
+        "name": loss.name,
+        "grounds": GROUNDS,
+        "is_increasing": report.minimizer_increasing.holds,
         "noun": "score" if loss.prediction == "score" else "report",
         "classes": report.classes,
         "probabilities": interval(low, high, False, False),

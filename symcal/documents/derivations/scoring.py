@@ -10,6 +10,15 @@ from symcal.proof.steps import Step, step
 from symcal.report import meaning
 from symcal.report.workbench import Workbench
 
+# The passage of binary/ that derives the minimizer and the Bayes risk.
+GROUNDS = "cases"
+
+
+def _has_plug_in(link: Step, pinsker: Step, transfer: Step) -> bool:
+    """Whether the best transfer bound follows from the Pinsker bound, for every prediction."""
+    reads_all = pinsker.rule == "constant" and (pinsker["everywhere"] or pinsker["clipped"])
+    return bool(reads_all) and link.rule in ("proper", "composite") and transfer.rule == "weight"
+
 
 def context(report: Any) -> Step:
     """A part that cannot be derived is a step "undecided" with a `reason`."""
@@ -24,12 +33,16 @@ def context(report: Any) -> Step:
     parts = {"link": regret.link, "regret": regret.regret, "pinsker": regret.pinsker}
     parts |= {"transfer": regret.transfer, "slopes": regret.slopes}
     envelope = derived(lambda _: step("known"))
+    found = {name: derived(part) if envelope.rule == "known" else envelope for name, part in parts.items()}
     return step(
         "scoring",
+        name=report.loss.name,
+        grounds=GROUNDS,
+        has_plug_in=_has_plug_in(found["link"], found["pinsker"], found["transfer"]),
         known=envelope.rule == "known",
         v=report.loss.variable,
         noun="score" if report.loss.prediction == "score" else "report",
         # The way back is a formula, which the part "link" typesets.
         remarks=tuple(r for r in meaning.remarks(report) if r.topic != "Way back") if envelope.rule == "known" else (),
-        **{name: derived(part) if envelope.rule == "known" else envelope for name, part in parts.items()},
+        **found,
     )

@@ -111,7 +111,8 @@ def documents(plan: Plan, options: DocumentOptions, variant: int, timeout: float
         "solutions": {"variant": variant, "exercises": exercises, "sections": sections},
     }
     losses = [loss.loss for item in plan.sections for loss in item.losses]
-    untitled = replace(options, title=None)
+    # Students get the proofs of the general theorems too.
+    untitled = replace(options, title=None, self_contained=True)
     return {
         name: render(f"handouts/{name}.tex", shared | context, untitled, losses=losses)
         for name, context in contexts.items()

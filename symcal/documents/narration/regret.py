@@ -11,10 +11,11 @@ from symcal.binary.analysis import Analysis
 from symcal.binary.envelope import branches
 from symcal.binary.regret import bregman, decisions, inverse_link, psi_transform, training
 from symcal.binary.regret.extrema import Least, constant
-from symcal.binary.regret.pinsker import Pinsker, best_bound
+from symcal.binary.regret.pinsker import Pinsker, best_bound, pinsker_constant
 from symcal.binary.regret.tangents import Quantity, closed_cells, closed_form, is_finite
 from symcal.binary.regret.transfer import transfer as best_transfer
 from symcal.documents.narration.binary.terms import LONGEST_FORMULA, UNIT, number, span
+from symcal.documents.plots.tangent import of_the_divergence
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Factors, Terms
 from symcal.reals.algebra.forms import Bound, Form
@@ -23,6 +24,8 @@ from symcal.reals.algebra.to_sympy import factored_expression
 from symcal.reals.attempts import optional
 from symcal.reals.signs.constants import sign
 from symcal.symbolic.symbols import eta, q, theta
+
+LONGEST_INLINE = 16
 
 _P = sp.Symbol("p", real=True)
 
@@ -62,10 +65,15 @@ def _interior(analysis: Analysis) -> sp.Set:
     return sp.Union(*cells, evaluate=False) if len(cells) > 1 else cells[0]
 
 
+def _is_defined_everywhere(analysis: Analysis) -> bool:
+    return bool(inverse_link.domain(analysis) == sp.Interval(analysis.loss.low, analysis.loss.high))
+
+
 def link(analysis: Analysis) -> Step:
     """The inverse link, and the split into a proper rule and a link."""
-    if not is_finite(analysis) or not inverse_link.readings(analysis).informative:
-        return step("proper", has_canonical=False) if bregman.is_proper(analysis) else step("none")
+    facts = {"is_finite": is_finite(analysis), "canonical": _canonical(analysis) if is_finite(analysis) else None}
+    if not inverse_link.readings(analysis).informative:
+        return step("proper" if bregman.is_proper(analysis) else "none", has_canonical=False, **facts)
     v, p, where = analysis.loss.variable, _probability_symbol(analysis), _interior(analysis)
     composite = bregman.is_composite(analysis)
     rule = optional(lambda: bregman.proper_rule(analysis)) if composite else None
@@ -78,8 +86,9 @@ def link(analysis: Analysis) -> Step:
         domain=inverse_link.domain(analysis),
         link=_defined("g", _short(branches.minimizer_formula(analysis)), eta) if composite else None,
         partials=tuple(_defined(role, value, p) for role, value in shown) if len(shown) == 2 else (),
-        canonical=_canonical(analysis) if composite else None,
+        everywhere=_is_defined_everywhere(analysis),
         has_canonical=composite,
+        **facts,
     )
 
 
@@ -93,7 +102,7 @@ def slopes(analysis: Analysis) -> Step:
         step("end", label=end.label, at=number(end.end), wrong=end.wrong, slope=number(end.slope))
         for end in training.end_slopes(analysis)
     ]
-    return step("slopes", rows=tuple(rows))
+    return step("slopes", rows=tuple(rows), mirrored=bool(optional(lambda: analysis.mirrored)))
 
 
 def regret(analysis: Analysis) -> Step:
@@ -121,6 +130,9 @@ def regret(analysis: Analysis) -> Step:
         risk=_defined("H", risk, eta),
         tangents=tangents,
         weight=_weight(risk, weight),
+        weight_is_short=weight is not None and size(weight) <= LONGEST_INLINE and not weight.has(sp.Piecewise),
+        picture=optional(lambda: of_the_divergence(analysis, p)),
+        is_kullback_leibler=named is not None and named[0] is bregman.KULLBACK_LEIBLER,
         masses=masses,
         divergence=divergence,
         name=None if named is None else named[0].name,
@@ -171,7 +183,12 @@ def _surplus(analysis: Analysis, weight: sp.Expr, least: Least) -> Statement | N
     return chain(Terms(Named("w", weight, eta), -number(least.value)), "=", product, ">=", 0)
 
 
-def _across_flat_parts(found: Pinsker, p: sp.Symbol) -> Step:
+def _needs_correction(analysis: Analysis) -> bool:
+    """Whether a bound holds only for the inverse link of a report, and not for the report."""
+    return analysis.loss.prediction == "probability" and bool(optional(lambda: pinsker_constant(analysis) is None))
+
+
+def _across_flat_parts(analysis: Analysis, found: Pinsker, p: sp.Symbol) -> Step:
     rows = dict.fromkeys((number(each.q), number(each.eta), _exact(each.value)) for each in found.quotients)
     best = _exact(found.constant) if sign(found.constant) else None
     return step(
@@ -181,6 +198,7 @@ def _across_flat_parts(found: Pinsker, p: sp.Symbol) -> Step:
         square=None if best is None else Factors(best, sp.Pow(Terms(eta, -p), 2)),
         floor=_exact(found.weight.value),
         quotients=tuple(rows),
+        needs_correction=best is not None and _needs_correction(analysis),
         **_place(found.weight),
     )
 
@@ -190,15 +208,15 @@ def pinsker(analysis: Analysis) -> Step:
         return step("none")
     proper, p, least = bregman.is_proper(analysis), _probability_symbol(analysis), found.weight
     if found.quotients:
-        return _across_flat_parts(found, p)
+        return _across_flat_parts(analysis, found, p)
     if not sign(least.value):
         return step("no_constant", p=p, **_place(least))
     best, floor = _exact(least.value / 2), _exact(least.value)
     square = Factors(best, sp.Pow(Terms(eta, -p), 2))
     weight = _closed(analysis, bregman.weight, eta)
     formula = _short(optional(lambda: bregman.divergence_formula(analysis)))
-    domain, whole = inverse_link.domain(analysis), sp.Interval(analysis.loss.low, analysis.loss.high)
-    clipped = not proper and domain != whole and bregman.is_composite(analysis) and decisions.clipping_is_safe(analysis)
+    everywhere = proper or _is_defined_everywhere(analysis)
+    clipped = not everywhere and bregman.is_composite(analysis) and decisions.clipping_is_safe(analysis)
     divergence = None if formula is None else Named("D", _renamed(formula, q, p), eta, p)
     return step(
         "constant",
@@ -211,7 +229,8 @@ def pinsker(analysis: Analysis) -> Step:
         weight=None if weight is None else chain(Named("w", weight, eta), ">=", floor),
         surplus=None if weight is None else _surplus(analysis, weight, least),
         is_constant=weight is not None and not weight.free_symbols,
-        everywhere=proper or domain == whole,
+        everywhere=everywhere,
+        needs_correction=_needs_correction(analysis),
         clipped=clipped,
         **_place(least),
     )

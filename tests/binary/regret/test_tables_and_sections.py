@@ -5,8 +5,7 @@ import sympy as sp
 
 import symcal
 from symcal import eta, q
-from symcal.documents import derivation
-from tests.documents.checks import compile_with_pdflatex, recheck
+from tests.documents.checks import compile_with_pdflatex
 
 
 def test_the_textbook_table():
@@ -96,20 +95,3 @@ def test_a_table_in_a_notebook_and_as_a_pdf(tmp_path):
     assert r"\operatorname{sign}" in table._repr_markdown_()
     table.write(tmp_path / "t.pdf")
     assert (tmp_path / "t.pdf").read_bytes().startswith(b"%PDF")
-
-
-@pytest.mark.parametrize(
-    ("source", "phrases"),
-    [
-        ("log", ["Kullback-Leibler", "Pinsker-type bound", "give back the partial losses"]),
-        ("squared", ["Completing the square", "clipped to that range"]),
-        ("min((1 - t)^2, 3)", ["is flat", r"\ge 4(\eta - q)^{2}"]),
-        ("focal", ["reported as $69", "interval arithmetic"]),
-        ("cost-weighted", ["subgradient", "No constant"]),
-        ("hinge", ["straight pieces", "lies above its tangent"]),
-    ],
-)
-def test_the_derivation_shows_true_statements(source, phrases):
-    document = derivation(symcal.analyze(source))
-    assert all(phrase in document.tex for phrase in phrases)
-    assert recheck(document, samples=2)

@@ -117,11 +117,11 @@ def test_counterexamples_start_at_the_fewest_classes_that_fail():
 @pytest.mark.parametrize(
     ("loss", "options", "shown", "words"),
     [
-        ("squared", {}, {}, "So the theorem applies"),
-        ("exponential", {}, {}, "it applies on every closed interval"),
+        ("squared", {}, {"self_contained": True}, "So the theorem applies"),
+        ("exponential", {}, {"only": "ovr_hypotheses"}, "it applies on every closed interval"),
         ("logistic", {"classes": "K"}, {"eta": "0.5,0.3,0.2"}, "-0.8473"),
         ("hinge", {}, {"eta": "0.25,0.4,0.35", "ties": "3,1,2"}, "in the order 3, 1, 2"),
-        ("dwd", {"classes": 12}, {}, "sufficient, not necessary"),
+        ("dwd", {"classes": 12}, {"only": "ovr_hypotheses,ovr_delta"}, "sufficient, not necessary"),
         ("1 - t", {}, {}, "it is not defined"),
     ],
 )
