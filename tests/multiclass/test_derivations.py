@@ -22,12 +22,25 @@ max-logistic-2 constrained-harmless-corner pseudo-spherical mean-only weighted-p
 entropy-plus-pairwise"""
 
 
+def is_closed(latex):
+    """Every reference has its label, and every lemma is used."""
+    labels, references = (set(re.findall(rf"\\{command}\{{([^}}]*)", latex)) for command in ("label", "(?:eq)?ref"))
+    return references <= labels and {label for label in labels if label.startswith("lemma")} <= references
+
+
+def text(report, **options):
+    latex = derivation(report, read_options(**options)).tex
+    assert is_closed(latex)
+    return " ".join(latex.split())
+
+
 @pytest.mark.parametrize("name", SHOWN.split())
 def test_statements_are_true(name):
     report = report_on(name)
     document = derivation(report)
     assert recheck(document, probabilities=report.loss.prediction == "probability")
     assert document.tex.index("Is it classification-calibrated?") < document.tex.index(r"\begin{proof}")
+    assert is_closed(document.tex) and "by computer" not in document.tex
 
 
 def test_every_rule_has_a_macro_and_every_conclusion_a_wording():
@@ -35,7 +48,7 @@ def test_every_rule_has_a_macro_and_every_conclusion_a_wording():
     rules = {kind for m in modules for kind in vars(m).values() if getattr(kind, "__module__", "") == m.__name__}
     rules = {kind for kind in rules if issubclass(kind, Rule) and not kind.__subclasses__()}
     names = {object.__new__(kind).rule for kind in rules}
-    macros = "".join(path.read_text() for path in (TEMPLATES / "vector").glob("*.tex"))
+    macros = "".join(path.read_text() for path in (TEMPLATES / "vector").glob("*.tex") if path.stem != "lemmas")
     untold = {"answer", "same_argument", "reduced", "of_softmax", "strictly_proper", "fewest_failing"}
     assert len(names) > 40 and names - set(re.findall(r"macro (\w+)\(", macros)) == untold
     for kind in (kind for kind in rules if issubclass(kind, Conclusion)):
@@ -47,6 +60,7 @@ def test_a_family_is_proved_case_by_case_and_keeps_its_letter():
     document = derivation(symcal.analyze("-log(p[y]) + c*(1 - p[y])", params={"c": ">= -5"}))
     assert recheck(document, probabilities=True)
     assert "classification-calibrated for $c > -2$" in document.tex
+    assert "at its vertex this quadratic is" in document.tex and "by computer" not in document.tex
     assert r"\bar{c}" in document.tex
     assert compile_with_pdflatex(document).startswith(b"%PDF")
 
@@ -68,3 +82,47 @@ def test_the_example_that_is_asked_for(tmp_path):
 )
 def test_the_simplex_is_dark_only_where_a_wrong_class_is_chosen(name, has_wrong):
     assert simplex_picture(report_on(name)._problem, None, None, ()).has_wrong is has_wrong
+
+
+@pytest.mark.parametrize(
+    ("finding", "theorems", "has", "lacks"),
+    [
+        ("calibrated", 1, r"\liminf", "proper"),
+        ("proper", 1, "is strictly proper", "calibrated"),
+        ("strictly_proper", 1, "Savage (1971)", "on top"),
+        ("bayes_risk", 2, "the Bayes risk $H(\\eta)$ of the loss", "regret"),
+        ("regret", 2, r"\begin{corollary}", "calibrated"),
+    ],
+)
+def test_only_prints_a_finding_and_what_it_rests_on(finding, theorems, has, lacks):
+    shown = text(report_on("brier-3"), only=finding)
+    assert shown.count(r"\begin{theorem}") == theorems and has in shown and lacks not in shown
+    assert r"\section{" not in shown and "self-contained" not in shown
+
+
+def test_only_says_what_is_absent():
+    assert "No closed form was found for the regret" in text(report_on("dice"), only="regret")
+    with pytest.raises(symcal.InputError, match="nothing on proper"):
+        text(report_on("weston-watkins"), only="proper")
+
+
+def test_a_known_theorem_is_cited_and_proved_on_request():
+    report = report_on("pairwise-exponential-3")
+    assert "For a proof, see Zhang (2004)" in text(report) and "A split changes" not in text(report)
+    assert "A split changes" in text(report, self_contained=True)
+
+
+def test_a_claim_that_always_fails_is_not_said_to_fail_sometimes():
+    shown = text(symcal.analyze("(1 - p[y]**r)/r", classes="K", params={"r": "(0, 1]"}), only="proper")
+    assert r"For every $K \ge 2$ and for $0 < r \le 1$, the loss \eqref{loss} is not proper" in shown
+    assert "h(" not in shown and "h'" not in shown
+
+
+def test_a_piecewise_linear_proof_lists_its_vertices():
+    shown = text(report_on("structured-hinge"), only="calibrated")
+    assert "$(0, 1, 0)$ & $(2, 0, 2)$ & $13/10$" in shown
+
+
+def test_rounding_makes_no_tie():
+    shown = text(symcal.analyze("logsumexp(s) - s[y] + 10**6*sum(s[k]**2 for k in classes)", classes=3))
+    assert r"(1.333 \times 10^{-7}," in shown and "ties go to" not in shown

@@ -1,26 +1,28 @@
 """The derivation for a loss of a whole vector: the results, and then the proof of each."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
 
+from symcal.convex.exact_order import compare
 from symcal.documents.latex.text import Tex
-from symcal.documents.narration.multiclass import NarratedCase, Narrator, as_interval, defined, valued
+from symcal.documents.narration.multiclass import NarratedCase, Narrator, Region, defined, regions
+from symcal.documents.narration.multiclass_bayes import bayes_cases
+from symcal.documents.narration.multiclass_facts import valued
 from symcal.documents.options import DocumentOptions
 from symcal.documents.plots.simplex import Picture, simplex_picture
 from symcal.documents.rendering import Document, render
 from symcal.errors import InputError, Undecided
 from symcal.model.vector_loss import K, with_values, y
 from symcal.model.verdict import Verdict
-from symcal.multiclass.closed_forms import bayes_source
 from symcal.multiclass.forms.expansion import Vector
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.procedures.small_fractions import spread
 from symcal.multiclass.properness import proper
-from symcal.proof.cases import ByCases
 from symcal.proof.multiclass_certificates import Unbounded
 from symcal.proof.steps import Named, chain
 from symcal.reals.case_split import stretches
@@ -36,14 +38,22 @@ _WORDS = {
 
 @dataclass(frozen=True)
 class ClaimSection:
+    name: str
     adjective: str
     question: str
     heading: str
-    verdict: Verdict
-    variable: sp.Symbol | None
-    regions: tuple[tuple[str, sp.Set], ...]
+    regions: list[Region]
     counterexample: dict[str, Any] | None
-    cases: tuple[NarratedCase, ...] = ()
+
+
+@dataclass(frozen=True)
+class ClaimProof:
+    """One theorem, which answers all the findings that it is `about`. With no `cases`, `reason` says why not."""
+
+    claim: ClaimSection
+    about: str
+    cases: tuple[NarratedCase, ...]
+    reason: str
 
 
 def _setting(report: Any, witness: dict[str, Any]) -> tuple[sp.Eq, ...]:
@@ -60,12 +70,6 @@ def _setting(report: Any, witness: dict[str, Any]) -> tuple[sp.Eq, ...]:
 
 def _claim(report: Any, name: str) -> ClaimSection:
     verdict = getattr(report, name)
-    regions: list[tuple[str, sp.Set]] = []
-    variable = None
-    if isinstance(proof := verdict.proof, ByCases) and proof.regions:
-        variable = proof.cases[0].hypotheses[0].symbol
-        answers = {"yes": proof.proved, "no": proof.refuted, "not decided": proof.undecided}
-        regions = [(word, box[0].values) for word, boxes in answers.items() for box in boxes]
     witness, shown = verdict.witness or {}, None
     adjective, question, heading = map(Tex, _WORDS[name])
     if 0 < len(witness.get("eta", ())) <= _LONGEST_VECTOR and not (
@@ -74,30 +78,28 @@ def _claim(report: Any, name: str) -> ClaimSection:
         shown = {key: witness.get(key) for key in ("eta", "prediction", "side")} | {
             "setting": _setting(report, witness)
         }
-    return ClaimSection(
-        adjective,
-        question,
-        heading,
-        verdict,
-        variable,
-        tuple((word, as_interval(values)) for word, values in regions),
-        shown,
-    )
+    answers = [(verdict.holds, ())] if verdict.proof is None else regions(verdict.proof)
+    return ClaimSection(name, adjective, question, heading, answers, shown)
 
 
-def _parts(claims: dict[str, ClaimSection]) -> list[ClaimSection]:
-    """Properness comes first, as calibration may follow from it. Of its two forms, the one that says more is enough."""
-    order = ["calibrated"]
-    if "proper" in claims:
-        weak, strict = claims["proper"].verdict, claims["strictly_proper"].verdict
-        alike = (weak.holds, weak.holds_on, weak.fails_on) == (strict.holds, strict.holds_on, strict.fails_on)
-        order[:0] = ["proper", "strictly_proper"] if not alike else ["strictly_proper" if strict.holds else "proper"]
-    narrator, parts = Narrator(after_properness="proper" in claims), []
-    for name in order:
-        proof = claims[name].verdict.proof
-        cases = () if proof is None else tuple(narrator.cases(proof))
-        parts.append(replace(claims[name], cases=cases if any(case.holds is not None for case in cases) else ()))
-    return parts
+def _proofs(report: Any, claims: dict[str, ClaimSection]) -> list[ClaimProof]:
+    """Calibration comes first, unless it follows from properness. Two forms of that which agree share a theorem."""
+    about = {name: name for name in claims}
+    if "proper" in claims and claims["proper"].regions == claims["strictly_proper"].regions:
+        is_proved = any(holds for holds, _ in claims["proper"].regions)
+        about = {"calibrated": "calibrated", "strictly_proper" if is_proved else "proper": "proper strictly_proper"}
+    proofs = []
+    for name, findings in about.items():
+        verdict = getattr(report, name)
+        narrator = Narrator(after_properness="proper" in claims, working=Workbench(report).working)
+        is_decided = any(holds is not None for holds, _ in claims[name].regions)
+        cases = tuple(narrator.cases(verdict.proof)) if is_decided and verdict.proof else ()
+        proofs.append(ClaimProof(claims[name], findings, cases, verdict.reason))
+    return [*proofs[1:], proofs[0]] if "proper_is_calibrated" in _rules(proofs[0].cases) else proofs
+
+
+def _rules(cases: tuple[NarratedCase, ...]) -> set[str]:
+    return {step[0] for case in cases for step in case.steps}
 
 
 def _member(report: Any) -> tuple[Any, dict[sp.Symbol, sp.Expr]]:
@@ -131,6 +133,19 @@ def _picture(report: Any) -> Picture | None:
         return None
 
 
+def _rounded(prediction: Vector) -> Vector:
+    """To few digits, but enough to keep different entries apart. What is tiny beside the largest is taken for noise."""
+    noise = max((abs(entry) for entry in prediction if entry.is_finite), default=0) / 10**6
+    for digits, least in product(range(4, 15), (noise, 0)):
+        rounded = tuple(
+            sp.S.Zero if abs(x) <= least else sp.Float(f"{float(x):.{digits}g}", digits) if x.is_finite else x
+            for x in prediction
+        )
+        if len(set(rounded)) == len(set(prediction)):
+            return rounded
+    return prediction
+
+
 def _example(report: Any, options: DocumentOptions) -> dict[str, Any] | None:
     """At the probabilities that were asked for, or else at those of the counterexample or at ordinary ones."""
     eta, ties, witness = options.eta, options.ties or "first", report.calibrated.witness or {}
@@ -147,14 +162,12 @@ def _example(report: Any, options: DocumentOptions) -> dict[str, Any] | None:
         if options.eta is None:
             return None
         raise
-    prediction: Vector = (
-        found.prediction if found.exact else tuple(sp.N(entry, 4, chop=1e-6) for entry in found.prediction)
-    )
+    prediction, top = found.prediction, found.prediction[found.decoded - 1]
     return {
         **vars(found),
-        "prediction": prediction,
+        "prediction": prediction if found.exact else _rounded(prediction),
         "is_limit": any(entry.is_infinite for entry in prediction),
-        "tied": prediction.count(prediction[found.decoded - 1]) > 1,
+        "tied": sum(entry == top or found.exact and not compare(entry, top) for entry in prediction) > 1,
         "risk": valued(Named("H", found.bayes_risk, sp.Symbol("eta")), found.bayes_risk),
     }
 
@@ -185,13 +198,17 @@ def document(report: Any, options: DocumentOptions) -> Document:
     loss = report.loss
     on_simplex = loss.prediction == "probability"
     claims = {name: _claim(report, name) for name in (_WORDS if on_simplex else ["calibrated"])}
-    parts = _parts(claims)
-    bayes_risk, regret = report.bayes_risk.formula, report.regret.formula
-    sources: tuple[str, ...] = ()
+    proofs, bench = _proofs(report, claims), Workbench(report)
+    is_whole = not options.only
+    has_risk = is_whole or bool({"bayes_risk", "regret"} & set(options.only))
+    bayes_risk, regret = (report.bayes_risk.formula, report.regret.formula) if has_risk else (None, None)
+    risk_cases: tuple[NarratedCase, ...] = ()
+    calibration = next(proof.cases for proof in proofs if proof.about == "calibrated")
+    told = _rules(calibration) if is_whole and len(calibration) == 1 else set()
     if bayes_risk is not None:
-        with suppress(Undecided), Workbench(report).working():
-            sources = bayes_source(Problem(_member(report)[0], Workbench(report).problem.classes))
-    rules = {step[0] for part in parts for case in part.cases for step in case.steps}
+        with suppress(Undecided), bench.working():
+            risk_cases = bayes_cases(loss, bench.problem.classes, told)
+    cases = tuple(case for proof in proofs for case in proof.cases)
     taken = {parameter.symbol.name for parameter in loss.parameters}
     context = {
         "loss": loss,
@@ -199,13 +216,14 @@ def document(report: Any, options: DocumentOptions) -> Document:
         "on_simplex": on_simplex,
         "definition": chain(Named("L", loss.formula, y, sp.Symbol("p" if on_simplex else "s")), "=", loss.formula),
         "claims": list(claims.values()),
-        "parts": parts,
-        "gives_probabilities": _gives_probabilities(report, rules),
+        "proofs": proofs,
+        "all_steps": [step for case in (*cases, *risk_cases) for step in case.steps],
+        "gives_probabilities": _gives_probabilities(report, _rules(cases)) if is_whole else None,
         "bayes_risk": None if bayes_risk is None else _indexed(bayes_risk),
         "regret": None if regret is None else _indexed(regret),
-        "sources": sources,
-        "picture": _picture(report),
-        "example": _example(report, options),
+        "risk_cases": risk_cases,
+        "picture": _picture(report) if is_whole else None,
+        "example": _example(report, options) if is_whole or options.eta is not None else None,
         "defined": defined,
         "letter": {name: Tex(rf"\bar{{{name}}}" if name in taken else name) for name in "abcdgmrA"},
     }

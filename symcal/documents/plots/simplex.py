@@ -22,6 +22,7 @@ _COLOURS: tuple[Colour, ...] = ((0.99, 0.96, 0.84), (0.8, 0.89, 0.96), (0.7, 0.8
 class Picture:
     drawing: Drawing
     has_wrong: bool
+    wrong_percent: int
     has_dot: bool
     is_numeric: bool
     setting: tuple[Any, ...]
@@ -107,7 +108,8 @@ def simplex_picture(problem: Problem, calibrated: bool | None, mark: Any, settin
         if choices[np.abs(etas - spot).sum(axis=1).argmin()] != _WRONG:
             labels.append(Label(_place(spot), f"class {k + 1}"))
     drawing = Drawing(_SIDE + 2 * _LEFT, _HEIGHT + 22, tuple(paths), tuple(labels))
-    return Picture(drawing, bool((choices == _WRONG).any()), mark is not None, not calibrated, setting)
+    percent = int(np.ceil(100 * (choices == _WRONG).mean()))
+    return Picture(drawing, percent > 0, percent, mark is not None, not calibrated, setting)
 
 
 def _triangle(row: int, place: int) -> Any:
