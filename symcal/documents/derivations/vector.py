@@ -78,7 +78,7 @@ def _claim(report: Any, name: str) -> ClaimSection:
         shown = {key: witness.get(key) for key in ("eta", "prediction", "side")} | {
             "setting": _setting(report, witness)
         }
-    answers = [(verdict.holds, ())] if verdict.proof is None else regions(verdict.proof)
+    answers: list[Region] = [(verdict.holds, ())] if verdict.proof is None else regions(verdict.proof)
     return ClaimSection(name, adjective, question, heading, answers, shown)
 
 

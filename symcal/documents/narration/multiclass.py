@@ -120,9 +120,9 @@ class Narrator:
         """Each premise before its use, except that the exchange argument first says what its premises are for."""
         if isinstance(rule, SwapAndSplit):
             yield part_of(rule)
-            for place, premise in enumerate(rule.parts):
+            for place, part in enumerate(rule.parts):
                 yield from [("summand", {"place": place})] if rule.summands else []
-                yield from ((name, {**facts, "is_summand": bool(rule.summands)}) for name, facts in self.parts(premise))
+                yield from ((name, {**facts, "is_summand": bool(rule.summands)}) for name, facts in self.parts(part))
         elif isinstance(rule, properness.ProperIsCalibrated):
             yield from () if self._after_properness else self.parts(rule.theorem)
             yield rule.rule, {"is_elsewhere": self._after_properness}
