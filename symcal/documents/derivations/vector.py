@@ -29,6 +29,7 @@ from symcal.reals.case_split import stretches
 from symcal.report.workbench import Workbench
 
 _LONGEST_VECTOR = 12
+_RISKS = {"bayes_risk", "regret"}
 _WORDS = {
     "calibrated": ("classification-calibrated", "Is it classification-calibrated?", "Calibration"),
     "proper": ("proper", "Are the true probabilities optimal (proper)?", "Properness"),
@@ -82,20 +83,32 @@ def _claim(report: Any, name: str) -> ClaimSection:
     return ClaimSection(name, adjective, question, heading, answers, shown)
 
 
-def _proofs(report: Any, claims: dict[str, ClaimSection]) -> list[ClaimProof]:
+def _cases(report: Any, claim: ClaimSection, *, is_shared: bool) -> tuple[NarratedCase, ...]:
+    """A shared theorem says the most that it can: strictly proper where that holds, and not proper elsewhere."""
+    if all(holds is None for holds, _ in claim.regions):
+        return ()
+    narrator = Narrator(after_properness=report.loss.prediction == "probability", working=Workbench(report).working)
+    if not is_shared:
+        return tuple(narrator.cases(getattr(report, claim.name).proof))
+    proved = narrator.cases(report.strictly_proper.proof, answers=(True,))
+    return (*proved, *narrator.cases(report.proper.proof, answers=(False, None)))
+
+
+def _proofs(report: Any, claims: dict[str, ClaimSection], only: tuple[str, ...]) -> list[ClaimProof]:
     """Calibration comes first, unless it follows from properness. Two forms of that which agree share a theorem."""
     about = {name: name for name in claims}
     if "proper" in claims and claims["proper"].regions == claims["strictly_proper"].regions:
         is_proved = any(holds for holds, _ in claims["proper"].regions)
         about = {"calibrated": "calibrated", "strictly_proper" if is_proved else "proper": "proper strictly_proper"}
-    proofs = []
+    proofs: list[ClaimProof] = []
+    is_corollary = False
     for name, findings in about.items():
-        verdict = getattr(report, name)
-        narrator = Narrator(after_properness="proper" in claims, working=Workbench(report).working)
-        is_decided = any(holds is not None for holds, _ in claims[name].regions)
-        cases = tuple(narrator.cases(verdict.proof)) if is_decided and verdict.proof else ()
-        proofs.append(ClaimProof(claims[name], findings, cases, verdict.reason))
-    return [*proofs[1:], proofs[0]] if "proper_is_calibrated" in _rules(proofs[0].cases) else proofs
+        may_be_used = name != "calibrated" and (is_corollary or _RISKS & set(only))
+        is_needed = not only or may_be_used or set(findings.split()) & set(only)
+        cases = _cases(report, claims[name], is_shared=findings != name) if is_needed else ()
+        is_corollary |= "proper_is_calibrated" in _rules(cases)
+        proofs.append(ClaimProof(claims[name], findings, cases, getattr(report, name).reason))
+    return [*proofs[1:], proofs[0]] if is_corollary else proofs
 
 
 def _rules(cases: tuple[NarratedCase, ...]) -> set[str]:
@@ -198,9 +211,9 @@ def document(report: Any, options: DocumentOptions) -> Document:
     loss = report.loss
     on_simplex = loss.prediction == "probability"
     claims = {name: _claim(report, name) for name in (_WORDS if on_simplex else ["calibrated"])}
-    proofs, bench = _proofs(report, claims), Workbench(report)
+    proofs, bench = _proofs(report, claims, options.only), Workbench(report)
     is_whole = not options.only
-    has_risk = is_whole or bool({"bayes_risk", "regret"} & set(options.only))
+    has_risk = is_whole or bool(_RISKS & set(options.only))
     bayes_risk, regret = (report.bayes_risk.formula, report.regret.formula) if has_risk else (None, None)
     risk_cases: tuple[NarratedCase, ...] = ()
     calibration = next(proof.cases for proof in proofs if proof.about == "calibrated")

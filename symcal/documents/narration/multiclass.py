@@ -1,6 +1,6 @@
 """A multiclass proof in the order of telling: where its claim holds, its cases, and the steps of each."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from itertools import product
@@ -99,14 +99,18 @@ class Narrator:
         self._told: set[str] = set()
         self._after_properness, self._working = after_properness, working
 
-    def cases(self, proof: Conclusion, conditions: Conditions = ()) -> Iterator[NarratedCase]:
+    def cases(
+        self, proof: Conclusion, conditions: Conditions = (), answers: Container[bool | None] = (True, False, None)
+    ) -> Iterator[NarratedCase]:
+        """Those that have one of the `answers`."""
         if not isinstance(proof := _general(proof), ByCases):
             parts = self.parts(proof) if isinstance(proof, Answer) else ()
-            yield self.case(conditions, parts, proof.holds, reason=clause(proof))
+            if proof.holds in answers:
+                yield self.case(conditions, parts, proof.holds, reason=clause(proof))
             return
         for case in proof.cases:
-            yield from self.cases(case.conclusion, (*conditions, *case.hypotheses))
-        if proof.holds is False and proof.example and not proof.example.hypotheses[0].symbol.is_integer:
+            yield from self.cases(case.conclusion, (*conditions, *case.hypotheses), answers)
+        if False in answers and proof.refuted and proof.example and not proof.example.hypotheses[0].symbol.is_integer:
             yield from self._instance(proof, ())
 
     def _instance(self, proof: Conclusion, conditions: Conditions) -> Iterator[NarratedCase]:
@@ -135,7 +139,8 @@ class Narrator:
             yield name, facts | {"vertices": self._vertices(rule) if name == "optimal_vertex" else {}}
         else:
             # A worked counterexample needs no theorem beside it.
-            stands_alone = isinstance(rule, properness.Padding | properness.BetterReport | reductions.BinaryForm)
+            is_worked = isinstance(rule, properness.BetterReport | properness.EqualReport) and rule.example
+            stands_alone = is_worked or isinstance(rule, properness.Padding | reductions.BinaryForm)
             premises = (rule.form,) if isinstance(rule, reductions.BinaryClaim) else rule.premises
             for premise in () if stands_alone else premises:
                 yield from self.parts(premise)
