@@ -84,7 +84,7 @@ def _unbounded(proof: rules.AtAnOptimum) -> Reason:
 
 @clause.register
 def _one_minimizer(proof: rules.OneMinimizer) -> Reason:
-    return say("for every $eta$ in $(0, 1)$, exactly one {v} has the least risk", v=proof.variable)
+    return say("for every $eta$ in $(0, 1)$, one {v} is lowest among the local minima of the risk", v=proof.variable)
 
 
 @clause.register
@@ -104,7 +104,8 @@ def _several(proof: rules.SeveralMinimizers) -> Reason:
 
 @clause.register
 def _increasing(proof: rules.IncreasingArcs) -> Reason:
-    return say("the optimal {v} is unique, continuous and strictly increasing in $eta$", v=proof.variable)
+    wording = "the risk is least where its slope is zero, and that {v} moves up with $eta$, without a jump"
+    return say(wording, v=proof.variable)
 
 
 @clause.register
@@ -153,8 +154,8 @@ def _fewest_classes(proof: rules.FewestClasses) -> Reason:
 
 @clause.register
 def _honest(proof: rules.Honest) -> Reason:
-    how = "$q = eta$ is the only report with" if proof.strictly else "reporting $q = eta$ has"
-    return say(f"for every $eta$, {how} the least risk")
+    how = "below all its other" if proof.strictly else "at least as low as all its other"
+    return say(f"for every $eta$, the risk has a local minimum at $q = eta$, {how} values")
 
 
 @clause.register

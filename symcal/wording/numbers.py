@@ -17,7 +17,7 @@ from symcal.reals.algebra.to_sympy import expression, numeric
 from symcal.reals.signs.constants import compare
 from symcal.runtime.deadline import overtime
 from symcal.wording.plain_text import plain
-from symcal.wording.reason import Formula, Reason, Symbols, joined, say
+from symcal.wording.reason import About, Formula, Reason, Symbols, joined, say
 
 LONGEST_EXACT = 24
 LONGEST_BESIDE_DIGITS = 16
@@ -67,6 +67,10 @@ def decimal(value: Number, digits: int = 6) -> Reason:
     return typed(format(rounded, "f" if -5 < rounded.adjusted() < digits else "e"))
 
 
+def _about(value: Number, digits: int = 6) -> Reason:
+    return Reason([About("about "), *decimal(value, digits).parts])
+
+
 def is_short(exact: sp.Expr, longest: int = LONGEST_EXACT) -> bool:
     if exact.has(Enclosure, sp.Integral) or any(max(abs(r.p), r.q) > 10**longest for r in exact.atoms(sp.Rational)):
         return False
@@ -78,7 +82,7 @@ def number(value: Number) -> Reason:
     exact = _exact(value)
     if exact.is_infinite:
         return say("$+oo$" if exact == sp.oo else "$-oo$")
-    return formula(exact) if exact.free_symbols or is_short(exact) else say("about {digits}", digits=decimal(exact))
+    return formula(exact) if exact.free_symbols or is_short(exact) else _about(exact)
 
 
 def numbers(values: Iterable[Number]) -> Reason:
@@ -91,8 +95,10 @@ def with_digits(value: Number) -> Reason:
     exact = _exact(value)
     if exact.is_infinite or (exact.is_Rational and is_short(exact, LONGEST_BESIDE_DIGITS)):
         return number(exact)
-    wording = "{exact} (about {digits})" if is_short(exact, LONGEST_BESIDE_DIGITS) else "about {digits}"
-    return say(wording, exact=exact, digits=decimal(exact, 5))
+    rounded = _about(exact, 5)
+    return (
+        say("{exact} ({rounded})", exact=exact, rounded=rounded) if is_short(exact, LONGEST_BESIDE_DIGITS) else rounded
+    )
 
 
 def stated(variable: sp.Symbol, value: Number, *, above: bool = False) -> Reason:

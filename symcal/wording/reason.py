@@ -30,7 +30,22 @@ class Formula:
     value: sp.Basic
 
 
+class About(Words):
+    """Stands before rounded digits."""
+
+
+class Rounded(Words):
+    """Stands after them instead, where they follow a relation: "t = about 1.5" is no sentence."""
+
+
 Part = Words | Symbols | Formula
+
+
+def _with_rounding_noted(parts: list[Part]) -> tuple[Part, ...]:
+    for k in range(1, len(parts) - 1):
+        if isinstance(parts[k], About) and parts[k - 1].text.endswith(("= ", "< ", "> ")):
+            parts[k : k + 2] = parts[k + 1], Rounded(" (rounded)")
+    return tuple(parts)
 
 
 class Reason(str):
@@ -39,7 +54,7 @@ class Reason(str):
     parts: tuple[Part, ...]
 
     def __new__(cls, parts: Iterable[Part]) -> Reason:
-        kept = tuple(part for part in parts if part.text)
+        kept = _with_rounding_noted([part for part in parts if part.text])
         reason = super().__new__(cls, "".join(part.text for part in kept))
         reason.parts = kept
         return reason

@@ -43,6 +43,18 @@ FORMS = [
     (Named("g_inverse'", 1, t), "(g^{-1})'(t)"),
     (sp.Union(sp.Interval.Lopen(0, HALF), sp.FiniteSet(-3)), r"\{-3\} \cup (0, 1/2]"),
     (sp.Piecewise((1, t <= 0), (0, True)), r"\mathbf{1}\{t \le 0\}"),
+    (
+        sp.Piecewise((t, t < sp.log(2)), (2, 2 * t <= 3), (3, True)),
+        r"\begin{cases} {t}, & t < \log 2 \\ {2}, & \log 2 \le t \le 3/2 \\ {3}, & t > 3/2 \end{cases}",
+    ),
+    (
+        sp.Piecewise((1 + sp.Piecewise((t, t < 0), (1, True)), t < 1), (3, True)),
+        r"\begin{cases} {1 + t}, & t < 0 \\ {2}, & 0 \le t < 1 \\ {3}, & t \ge 1 \end{cases}",
+    ),
+    (
+        sp.Piecewise((t, t < eta), (2, t < 1), (3, True)),
+        r"\begin{cases} {t}, & t < \eta \\ {2}, & \eta \le t < 1 \\ {3}, & t \ge 1,\ t \ge \eta \end{cases}",
+    ),
     (sp.Piecewise((t, t < 0), (2, True)), r"\begin{cases} {t}, & t < 0 \\ {2}, & t \ge 0 \end{cases}"),
     (log(SumOver(exp(Entry(k)), k, sp.true)) - Entry(y), r"\log\left(\sum_{k} e^{s_{k}}\right) - s_{y}"),
     (MaxOver(1 + Entry(k), k, sp.Ne(k, y)), r"\max_{k \ne y} (1 + s_{k})"),

@@ -8,9 +8,10 @@ from symcal.documents.latex.line_breaking import LineBreaker
 from symcal.documents.latex.notation import Notation
 from symcal.documents.latex.reasons import reason_latex
 from symcal.documents.latex.structures import Printer
+from symcal.wording.numbers import number
 from symcal.wording.reason import joined, say, sentence
 
-ABOUT = say("about $1.5e-07$")
+ABOUT = number(sp.Rational(15, 10**8) + sp.exp(-100) + sp.exp(-200) + sp.exp(-300))
 
 
 def latex(reason, **renamed):
@@ -24,10 +25,11 @@ def latex(reason, **renamed):
         (say("$H(eta) <= 2*p[y]^2$"), "H(eta) <= 2*p[y]^2", r"$H(\eta) \le 2 p_{y}^{2}$"),
         (
             say("$eta_{k}$ is {x}", k=12, x=ABOUT),
-            "eta_12 is about 1.5e-07",
-            r"$\eta_{12}$ is about $1.5 \times 10^{-7}$",
+            "eta_12 is about 1.50000e-7",
+            r"$\eta_{12}$ is about $1.50000 \times 10^{-7}$",
         ),
-        (say("$t = {x}$", x=ABOUT), "t = about 1.5e-07", r"$t =$ about $1.5 \times 10^{-7}$"),
+        (say("$t = {x}$", x=ABOUT), "t = 1.50000e-7 (rounded)", r"$t \approx 1.50000 \times 10^{-7}$"),
+        (say("$t <= {x}$", x=ABOUT), "t <= 1.50000e-7 (rounded)", r"$t \le 1.50000 \times 10^{-7}$ (rounded)"),
         (say("$({x})$", x=joined("$, $", [sp.S(1), sp.S(2)])), "(1, 2)", "$(1, 2)$"),
         (say("$eta$ of {name}", name="eta_1 {50%} $x$"), "eta of eta_1 {50%} $x$", None),
         (sentence(say("it is $-oo$")), "It is -oo.", r"It is $-\infty$."),

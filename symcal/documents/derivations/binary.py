@@ -1,6 +1,7 @@
 """The derivation of a binary loss."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from symcal.binary.claims.registry import words_of
@@ -14,20 +15,24 @@ from symcal.proof.steps import Step, step
 from symcal.report.workbench import Workbench
 
 
+def _derived(
+    bench: Workbench, writer: binary.TermWriter, part: Callable[..., Step], *arguments: Any, after: Step | None = None
+) -> Step:
+    if after is not None and after.rule == "undecided":
+        return after
+    try:
+        with bench.working():
+            return part(writer, *arguments)
+    except Undecided as failure:
+        return step("undecided", reason=failure.args[0])
+
+
 def sections(report: Any) -> dict[str, Any]:
     """What the templates in binary/ read. A part that cannot be derived is a step "undecided" with a `reason`."""
     writer = binary.TermWriter(Workbench(report).analysis)
     verdicts = Workbench(report).verdicts()
 
-    def derived(part: Callable[..., Step], *arguments: Any, after: Step | None = None) -> Step:
-        if after is not None and after.rule == "undecided":
-            return after
-        try:
-            with Workbench(report).working():
-                return part(writer, *arguments)
-        except Undecided as failure:
-            return step("undecided", reason=failure.args[0])
-
+    derived = partial(_derived, Workbench(report), writer)
     pieces = derived(binary.pieces)
     minima = derived(binary.local_minima, after=pieces)
     optimum = derived(binary.optimum, after=minima)
@@ -57,8 +62,20 @@ def sections(report: Any) -> dict[str, Any]:
     }
 
 
+def arguments(report: Any, found: dict[str, Any]) -> dict[str, Step]:
+    """What a derivation reads beyond its `sections`, which handouts share."""
+    derived = partial(_derived, Workbench(report), binary.TermWriter(Workbench(report).analysis))
+    verdicts = found["verdicts"]
+    return {
+        "argument": derived(binary.shortest_argument, verdicts["calibrated"].proof, verdicts["convex"].holds is True),
+        "slope_signs": derived(binary.slope_signs, after=found["minima"]),
+        "threshold": derived(binary.threshold, after=found["optimum"]),
+    }
+
+
 def document(report: Any, options: DocumentOptions) -> Document:
     context = sections(report)
+    context |= arguments(report, context)
     context["scoring"] = scoring.context(report)
     context["ovr"] = one_versus_rest.context(report, options)
     return render("binary/derivation.tex", context, options, losses=[report.loss])

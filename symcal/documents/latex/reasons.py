@@ -7,7 +7,7 @@ from symcal.documents.latex.line_breaking import LineBreaker
 from symcal.documents.latex.notation import Notation, scripted
 from symcal.documents.latex.structures import RELATIONS
 from symcal.documents.latex.text import Tex, escape
-from symcal.wording.reason import Formula, Part, Reason, Symbols, Words
+from symcal.wording.reason import Formula, Part, Reason, Rounded, Symbols, Words
 
 _TOKEN = re.compile(
     r"(?P<mantissa>[\d.]+)e\+?(?P<exponent>-?\d+)|(?P<name>[A-Za-z]+(?:_\w+)?'*)(?:\[(?P<entry>\w+)\])?"
@@ -20,13 +20,24 @@ _SPELT |= {name: f"\\{name}" for name in ("log", "exp", "min", "max", "inf", "su
 def reason_latex(reason: str, layout: LineBreaker) -> Tex:
     if not isinstance(reason, Reason):
         return escape(reason)
-    runs = groupby(reason.parts, key=lambda part: isinstance(part, Words))
+    runs = groupby(_with_approx(reason.parts), key=lambda part: isinstance(part, Words))
     return Tex(
         "".join(
             escape("".join(part.text for part in run)) if is_words else _mathematics(list(run), layout)
             for is_words, run in runs
         )
     )
+
+
+def _with_approx(parts: tuple[Part, ...]) -> list[Part]:
+    """An equation with a rounded side needs no note."""
+    kept: list[Part] = []
+    for part in parts:
+        if isinstance(part, Rounded) and isinstance(kept[-2], Symbols) and kept[-2].text.endswith(" = "):
+            kept[-2] = Symbols(kept[-2].text.removesuffix("= ") + "~ ")
+        else:
+            kept.append(part)
+    return kept
 
 
 def _mathematics(parts: list[Part], layout: LineBreaker) -> str:

@@ -1,7 +1,8 @@
 """LaTeX for what is not a scalar formula: statements, conditions, sets, cases, vectors and reductions over classes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 
 import sympy as sp
 
@@ -10,9 +11,12 @@ from symcal.documents.latex.printer import ExpressionPrinter, bracket
 from symcal.model.vector_loss import Entry, MaxOver, Over, SumOver
 from symcal.proof.steps import Statement
 from symcal.reals.algebra.to_sympy import joined_sets
+from symcal.symbolic.symbols import eta, q, t
 
 RELATIONS = {"=": "=", "==": "=", "!=": r"\ne", "<": "<", "<=": r"\le", ">": ">", ">=": r"\ge", "~": r"\approx"}
 RELATIONS |= {"in": r"\in"}
+
+Branch = tuple[sp.Expr, sp.Basic]
 
 
 class Printer(ExpressionPrinter):
@@ -104,14 +108,30 @@ class Printer(ExpressionPrinter):
             return upper
         return f"{self.small(values.start)} {RELATIONS['<' if values.left_open else '<=']} {upper}"
 
+    def _case(self, condition: sp.Basic, subject: sp.Basic | None) -> str:
+        """With the subject on the left of each relation, or between its two bounds."""
+        if isinstance(condition, sp.Or):
+            return r" \text{ or } ".join(self._case(part, subject) for part in sp.ordered(condition.args))
+        given = list(sp.ordered(sp.And.make_args(condition)))
+        if not all(isinstance(part, sp.Rel) and subject in part.args for part in given):
+            return self(condition)
+        parts = sorted((part if part.lhs == subject else part.reversed for part in given), key=lambda part: part.rel_op)
+        links = [f"{self.small(subject)} {RELATIONS[part.rel_op]} {self.small(part.rhs)}" for part in parts]
+        if [part.rel_op[0] for part in parts] == ["<", ">"]:
+            return f"{self.small(parts[1].rhs)} {RELATIONS[parts[1].reversed.rel_op]} {links[0]}"
+        return r",\ ".join(links)
+
     def _print_Piecewise(self, cases: sp.Piecewise) -> str:
-        if [value for value, _ in cases.args] == [1, 0] and cases.args[1].cond == sp.true:
+        """Each case has its whole condition, so that the cases can be read in any order."""
+        if _is_indicator(cases):
             return r"\mathbf{1}" + bracket(self(cases.args[0].cond), r"\{", r"\}")
-        if (regions := _regions(cases)) is not None:
+        branches = _flattened(cases)
+        if (regions := _regions(branches)) is not None:
             variable, sets = regions
             rows = [(value, self.region(variable, values)) for value, values in sets if values is not sp.S.EmptySet]
         else:
-            rows = [(value, r"\text{otherwise}" if when == sp.true else self(when)) for value, when in cases.args]
+            subject = _subject(branches)
+            rows = [(value, self._case(when, subject)) for value, when in _exclusive(branches) if when != sp.false]
         body = r" \\ ".join(f"{{{self.small(value)}}}, & {when}" for value, when in rows)
         return rf"\begin{{cases}} {body} \end{{cases}}"
 
@@ -139,22 +159,69 @@ class Printer(ExpressionPrinter):
         return "".join(signs) + self._reduced(total.function)
 
 
-def _regions(cases: sp.Piecewise) -> tuple[sp.Symbol, list[tuple[sp.Expr, sp.Set]]] | None:
-    """Where each case applies, if all conditions compare one symbol with fractions."""
-    relations = {relation.canonical for _, condition in cases.args for relation in condition.atoms(sp.Rel)}
-    variables = {relation.lhs for relation in relations}
-    if len(variables) != 1 or not all(relation.lhs.is_Symbol and relation.rhs.is_Rational for relation in relations):
+def _is_indicator(cases: sp.Piecewise) -> bool:
+    return [value for value, _ in cases.args] == [1, 0] and cases.args[1].cond == sp.true
+
+
+def _flattened(cases: sp.Piecewise) -> list[Branch]:
+    """The branches in the order in which they are tried, with those of inner cases in their place."""
+    waiting, branches = [(value, when) for value, when in cases.args], []
+    while waiting:
+        value, when = waiting.pop(0)
+        terms = sp.Add.make_args(value)
+        parts = (part for term in terms for part in sp.Mul.make_args(term) if isinstance(part, sp.Piecewise))
+        inner = next((part for part in parts if not _is_indicator(part) and part.args[-1].cond == sp.true), None)
+        if inner is None:
+            branches.append((value, when))
+        else:
+            waiting[:0] = [(value.xreplace({inner: own}), sp.And(when, also)) for own, also in inner.args]
+    return branches
+
+
+def _subject(branches: Sequence[Branch]) -> sp.Basic | None:
+    """What most of the conditions compare with something else; a prediction before a parameter."""
+    sides = [side for _, when in branches for part in when.atoms(sp.Rel) for side in part.args if side.free_symbols]
+    return max(sp.ordered(sides), key=lambda side: (sides.count(side), side in (t, q, eta)), default=None)
+
+
+def _exclusive(branches: Sequence[Branch]) -> Iterator[Branch]:
+    for k, (value, when) in enumerate(branches):
+        whole = sp.And(when, *(sp.Not(earlier) for _, earlier in branches[:k]))
+        yield value, sp.simplify_logic(whole, form="dnf", deep=False).to_nnf()
+
+
+def _regions(branches: Sequence[Branch]) -> tuple[sp.Symbol, list[tuple[sp.Expr, sp.Set]]] | None:
+    """Where each case applies, if all conditions compare one symbol with numbers that their digits tell apart."""
+    relations = {relation: _solved(relation) for _, when in branches for relation in when.atoms(sp.Rel)}
+    variables = {solved.lhs for solved in relations.values()}
+    if len(variables) != 1 or not all(r.lhs.is_Symbol and not r.rhs.free_symbols for r in relations.values()):
         return None
-    variable, cuts = variables.pop(), sorted({relation.rhs for relation in relations})
-    cells = [(-sp.oo, cuts[0], cuts[0] - 1)]
-    for cut, following in zip(cuts, [*cuts[1:], sp.oo], strict=True):
-        cells += [(cut, cut, cut), (cut, following, min(cut + 1, (cut + following) / 2))]
-    owned: list[list[tuple[sp.Expr, sp.Expr, bool]]] = [[] for _ in cases.args]
-    for low, high, sample in cells:
-        applying = (k for k, (_, when) in enumerate(cases.args) if when.xreplace({variable: sample}) == sp.true)
+    sizes = {r.rhs: r.rhs if r.rhs.is_Rational else sp.N(r.rhs, 30) for r in relations.values()}
+    if not all(size.is_Number and size.is_finite for size in sizes.values()):
+        return None
+    cuts = sorted(sizes, key=sizes.__getitem__)
+    if any((gap := sizes[b] - sizes[a]).is_Float and gap < 1e-20 or gap == 0 for a, b in pairwise(cuts)):
+        return None
+    ends = [-sp.oo, *(end for cut in cuts for end in (cut, cut)), sp.oo]
+    owned: list[list[tuple[sp.Expr, sp.Expr, bool]]] = [[] for _ in branches]
+    # Open intervals have the even places, and the cuts between them the odd ones.
+    for place, (low, high) in enumerate(pairwise(ends)):
+        truth = {given: r.func(place, 2 * cuts.index(r.rhs) + 1) for given, r in relations.items()}
+        applying = (k for k, (_, when) in enumerate(branches) if when.xreplace(truth) == sp.true)
         if (first := next(applying, None)) is not None:
-            owned[first].append((low, high, low == high))
-    return variable, [(value, joined_sets(own)) for (value, _), own in zip(cases.args, owned, strict=True)]
+            owned[first].append((low, high, place % 2 == 1))
+    return variables.pop(), [(value, joined_sets(own)) for (value, _), own in zip(branches, owned, strict=True)]
+
+
+def _solved(relation: sp.Rel) -> sp.Rel:
+    """With its symbol alone on the left, if it is linear in one symbol with a rational slope."""
+    difference = relation.lhs - relation.rhs
+    if len(relation.free_symbols) != 1:
+        return relation
+    rest, moving = difference.as_independent(*relation.free_symbols, as_Add=True)
+    slope, symbol = moving.as_coeff_Mul()
+    kind = relation.func if slope > 0 else relation.reversed.func
+    return kind(symbol, -rest / slope, evaluate=False)
 
 
 def _ascending(parts: Sequence[sp.Basic]) -> list[sp.Basic]:

@@ -173,7 +173,7 @@ def draw(plot: Plot, width: float, measure: Callable[[Any], float]) -> Drawing:
     y_ticks = _ticks(*y_range)
     left = 8 + _LABEL_SIZE * max(2.0, *(measure(text) for _, text in y_ticks))
     right, bottom = width - 10, 26.0
-    top = bottom + min(0.5 * width, 112)
+    top = bottom + min(0.42 * width, 84)
 
     def place(point: Point) -> Point:
         x, y = ((value - low) / (high - low) for value, (low, high) in zip(point, (x_range, y_range), strict=True))

@@ -3,7 +3,8 @@
 from symcal.documents.narration.binary.bounds import calibration, psi
 from symcal.documents.narration.binary.optimum import closed_results, minimizer_slopes, optimum
 from symcal.documents.narration.binary.risk import conditional_risk, definition, pieces
-from symcal.documents.narration.binary.stationary import local_minima
+from symcal.documents.narration.binary.shortcuts import shortest_argument, threshold
+from symcal.documents.narration.binary.stationary import local_minima, slope_signs
 from symcal.documents.narration.binary.terms import TermWriter
 from symcal.documents.narration.binary.witnesses import worked_out
 
@@ -18,5 +19,8 @@ __all__ = [
     "optimum",
     "pieces",
     "psi",
+    "shortest_argument",
+    "slope_signs",
+    "threshold",
     "worked_out",
 ]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from math import inf
 
 import sympy as sp
 
 from symcal.documents.narration.binary.arguments import lines_of
 from symcal.documents.narration.binary.glance import Glance
-from symcal.documents.narration.binary.terms import LONGEST_FORMULA, LONGEST_SOLUTION, RELATION, function
+from symcal.documents.narration.binary.terms import LONGEST_FORMULA, LONGEST_SOLUTION, RELATION, SHORT_FORMULA, function
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Terms
 from symcal.reals.algebra.forms import Bound, Form
@@ -116,4 +117,21 @@ def proved_sign(
         return step("as_a_whole", claim=claim, region=where[x])
     negated = glance.proved(sp.Mul(*(factor for factor in sp.Mul.make_args(product) if not factor.has(x)))) == {-1}
     others = len(factors) > len(notes)
-    return step("factored", claim=claim, region=where[x], notes=notes, negated=negated, strict=strict, others=others)
+    return step(
+        "factored",
+        claim=claim,
+        region=where[x],
+        notes=notes,
+        negated=negated,
+        strict=strict,
+        others=others,
+        is_short=size(product) <= SHORT_FORMULA,
+    )
+
+
+def length(proof: Step) -> float:
+    """Roughly how much of the page a `proved_sign` takes. Infinite if the sign would only be asserted."""
+    notes = proof["notes"] if proof.rule == "factored" else ()
+    if proof.rule in ("too_long", "as_a_whole") or any(note.rule == "computed" for note in notes):
+        return inf
+    return int(size(proof["claim"].terms[1])) + 30 * sum(1 + len(note["lines"]) for note in notes)

@@ -208,11 +208,17 @@ def optimum(writer: TermWriter) -> Step:
     spans = [regime for regime in regimes if not regime.segment.is_point and regime.segment.finite]
     half = analysis.envelope.at(analysis.number(HALF))
     implicit = any(w.candidate.kind == "arc" and None in (w.position, w.risk) for r in spans for w in r.winners)
+    contests = [(regime, tuple(_contests(analysis, regime))) for regime in spans]
+    substitutions = [(regime, _substitution(writer, regime)) for regime in spans]
+    # What lies below 1/2 mirrors what lies above.
+    told = [regime for regime in spans if not writer.is_mirrored or compare(regime.window.high, half.low) > 0]
     return step(
         "optimum",
-        contests=tuple(contest for regime in spans for contest in _contests(analysis, regime)),
+        contests=tuple(contest for _, found in contests for contest in found),
+        told_contests=tuple(contest for regime, found in contests if regime in told for contest in found),
+        told_substitutions=tuple(found for regime, found in substitutions if found and regime in told),
         by_intervals=any(segment.by_intervals for segment in analysis.envelope.segments),
-        substitutions=tuple(filter(None, (_substitution(writer, regime) for regime in spans))),
+        substitutions=tuple(found for _, found in substitutions if found),
         rows=tuple(map(_row, regimes)),
         even=None if any(r.segment is half for r in regimes) else _row(NarratedRegime(half.window, (), half))["fixed"],
         values=tuple(_values(analysis)) if implicit else (),

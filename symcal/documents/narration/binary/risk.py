@@ -10,6 +10,7 @@ from symcal.model.loss import boundary
 from symcal.proof.steps import Named, Step, chain, step
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import interval
+from symcal.reals.pieces import may_jump
 from symcal.symbolic.symbols import eta
 
 MOST_CASES = 10
@@ -31,6 +32,8 @@ def definition(writer: TermWriter) -> Step:
         range=interval(loss.low, loss.high, False, False),
         is_whole_line=(loss.low, loss.high) == (-sp.oo, sp.oo),
         boundary=boundary(loss),
+        mirror_image=2 * boundary(loss) - v,
+        may_jump=may_jump(loss.pos, v) or may_jump(loss.neg, v),
     )
 
 

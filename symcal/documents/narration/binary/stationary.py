@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
+from symcal.binary.claims.shape import jumps
 from symcal.binary.envelope.candidates import Candidate, Window
 from symcal.binary.envelope.monotone_pieces import MonotonePiece, Site, wronskian
 from symcal.binary.envelope.partition import LABELS, Piece, RiskLine, same_line
@@ -18,6 +20,7 @@ from symcal.documents.narration.binary.terms import (
     LONGEST_CELL,
     LONGEST_FORMULA,
     LONGEST_SOLUTION,
+    SHORT_FORMULA,
     UNIT,
     TermWriter,
     cell,
@@ -34,6 +37,7 @@ from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.substitution import value_at
 from symcal.reals.attempts import optional
 from symcal.reals.calculus.limits import limit
+from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between, sign
 from symcal.symbolic.symbols import eta
 
@@ -179,6 +183,8 @@ def _first_order(writer: TermWriter, stretch: MonotonePiece, contender: Contende
         rises=stretch.w_sign > 0,
         image=image,
         solution=solution,
+        is_short=solution is not None and size(solution.terms[1]) <= SHORT_FORMULA,
+        is_image=writer.is_mirrored and compare(stretch.high, writer.analysis.boundary) <= 0,
     )
 
 
@@ -211,6 +217,21 @@ def _slope_signs(writer: TermWriter, stretch: MonotonePiece) -> Iterator[Step]:
         yield proved_sign(label + "'", slope, writer.variable, stretch.low, stretch.high, direction)
 
 
+def slope_signs(writer: TermWriter) -> Step:
+    """Of each partial loss, on the longest ranges where its slope keeps a sign. A mirror image is left out."""
+    proofs = []
+    for label in LABELS[: 1 if writer.is_mirrored else 2]:
+        stretches = [(s.piece, s.pos_sign if label == "pos" else s.neg_sign, s) for s, _ in runs_of(writer.analysis)]
+        for (piece, direction), group in groupby(stretches, lambda entry: entry[:2]):
+            run, slope = [entry[2] for entry in group], simplified(getattr(piece, label).derivative())
+            is_strict = not sign_rules.table(slope, run[0].low, run[-1].high).zeros
+            role = writer.role(label) + "'"
+            proofs.append(
+                proved_sign(role, slope, writer.variable, run[0].low, run[-1].high, direction, strict=is_strict)
+            )
+    return step("slope_signs", proofs=tuple(proofs), mirrored=writer.is_mirrored)
+
+
 def local_minima(writer: TermWriter) -> Step:
     analysis, v = writer.analysis, writer.variable
     stretches = [stretch for stretch, _ in runs_of(analysis)]
@@ -232,6 +253,8 @@ def local_minima(writer: TermWriter) -> Step:
         landmarks=tuple(_landmarks(writer)),
         kinks=_kinks(writer),
         candidates=tuple(_listed(contender) for contender in contenders if not contender.only_ends_a_flat),
+        has_jump=any(jumps(analysis, ends=True)),
+        mirrored=writer.is_mirrored,
         one_curve=kinds == ["arc"] and len(rest) == 1,
     )
 
