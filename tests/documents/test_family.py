@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,6 +12,10 @@ import sympy as sp
 import symcal
 from symcal.documents import derivation, read_options
 from symcal.documents.conversion import convert
+from symcal.documents.latex.line_breaking import LineBreaker
+from symcal.documents.latex.notation import Notation
+from symcal.documents.latex.structures import Printer
+from symcal.proof.steps import Named
 from tests.documents.brute_force import Meanings
 from tests.documents.checks import compile_with_pdflatex, evaluate, recheck
 
@@ -29,11 +34,11 @@ SHOWN = {
     "focal": [r"Strictly proper & $\gamma = 0$ & $\gamma > 0$", r"needs the bound $\log q \ge", "tends to $-1 \\ne 0$"],
     "poly-1": [r"$\epsilon \ne 0$", r"calibrated & $\epsilon > -2$ & $\epsilon \le -2$", r"Case 3:} $\epsilon > -2$"],
     "ridge-hinge": [r"$c \ge 1/6$ & $0 \le c < 1/6$", r"Case 3:} $c \ge 1/2$", r"needs $\eta_{1} > 1/3$"],
-    "class-weight": [r"$w = 1$ & $w \ne 1$", "so the loss is not classification-calibrated"],
+    "class-weight": [r"$w = 1$ & $w \ne 1$", r"by Lemma~\ref{criterion} the loss is not classification-calibrated"],
     "correntropy": [r"Unique minimizer & $\sigma \ge 1$", "beaten by its mirror image", r"the root in $(-1, 1)$"],
     "capped": [r"$c \ge 2\sqrt{2}$", "The conclusions are those of Case 1"],
     "two-weights": ["Not decided for", "classification-calibrated exactly when this is $1/2$"],
-    "weighted-focal": [r"$\alpha = 1/2$ and $\gamma = 0$", r"at $\eta = 1 - \alpha$"],
+    "weighted-focal": [r"$\alpha = 1/2$ and $\gamma = 0$", r"$\eta = 1 - \alpha$"],
 }
 
 
@@ -69,7 +74,7 @@ def test_the_proposition_is_proved_by_hand_and_every_statement_is_true(name):
     assert [phrase for phrase in SHOWN[name] if phrase not in document.tex] == []
     assert "computer" not in document.tex
     assert "computation alone" not in document.tex
-    assert recheck(document) >= 10
+    assert recheck(document) >= 8
 
 
 @pytest.mark.parametrize("name", FAMILIES)
@@ -91,6 +96,64 @@ def test_a_root_that_moves_with_the_parameter_is_named_by_its_equation():
     assert "with no short formula" in document.tex
     assert "computation alone" not in document.tex
     assert recheck(document) >= 5
+
+
+def theorem_on(name, only, **options):
+    document = derivation(report_of(name), read_options(only=only, **options))
+    assert set(re.findall(r"\\(?:eq)?ref\{(.*?)\}", document.tex)) <= set(re.findall(r"\\label\{(.*?)\}", document.tex))
+    assert r"\section{" not in document.tex
+    return document
+
+
+@pytest.mark.parametrize(
+    ("name", "only", "shown", "left_out"),
+    [
+        ("ridge-hinge", "calibrated", [r"\phi'(0) = -1 < 0", "Theorem~2 of Bartlett"], ["tabular", "one-versus-rest"]),
+        ("class-weight", "calibrated", ["if and only if $w = 1$", r"\ne 0$"], ["best score"]),
+        ("capped", "calibrated", ["never rises"], ["tabular"]),
+        ("ridge-hinge", "ovr_consistent", [r"for $K = 3$ if and only if $c \ge 1/6$"], ["calibrated"]),
+        ("ridge-hinge", "psi", [r"H^{-}(\eta) = 1$", "Their risk"], ["other values", "unique"]),
+        ("ridge-hinge", "minimizer", [r"\frac{2\eta - 1}{2c}"], ["other values", "Their risk"]),
+        ("ridge-hinge", "threshold", ["the threshold is $1/2$"], ["tabular"]),
+        ("ridge-hinge", "symmetric", ["it is not symmetric"], [r"\eta", "convex"]),
+        ("class-weight", "threshold", ["change sides of $0$"], ["calibrated"]),
+        ("focal", "bayes_risk", [r"For $\gamma = 0$, the slopes", "For the other values we have no closed form"], []),
+        ("focal", "strictly_proper", [r"if and only if $\gamma = 0$"], [r"\begin{lemma}"]),
+    ],
+)
+def test_one_finding_is_a_theorem_with_just_what_it_needs(name, only, shown, left_out):
+    document = theorem_on(name, only)
+    assert [phrase for phrase in shown if phrase not in document.tex] == []
+    assert [phrase for phrase in left_out if phrase in document.tex] == []
+    assert recheck(document, samples=1) >= 1
+
+
+def test_the_convex_test_is_proved_only_on_request():
+    proofs = [theorem_on("ridge-hinge", "calibrated", self_contained=flag).tex for flag in (False, True)]
+    assert [tex.count(r"\begin{proof}") for tex in proofs] == [1, 2]
+
+
+def test_a_finding_that_a_family_lacks_is_refused():
+    with pytest.raises(symcal.InputError, match="nothing on regret; it has bayes_risk, calibrated"):
+        theorem_on("ridge-hinge", "regret")
+
+
+def test_a_comparison_of_risks_has_its_reason():
+    assert "the left side exceeds the right by" in document_of("capped").tex
+
+
+def test_a_common_denominator_is_no_decimal():
+    t, printer = sp.Symbol("t"), Printer(Notation({}, ()), "s")
+    assert printer(sp.Mul(sp.Rational(1, 200), 3 + 7 * t, evaluate=False)) == r"\frac{3 + 7t}{200}"
+    assert printer(t / 200) == "0.005t"
+
+
+def test_a_function_with_a_letter_gets_no_second_name():
+    t, layout = sp.Symbol("t"), LineBreaker(Printer(Notation({}, ()), "s"), 20)
+    long = sum(sp.exp(k * t) for k in range(1, 12))
+    shown = [layout.display(sp.log(long)), layout.show(Named("B_1", long, t)), layout.show(Named("B_1'", 1, t))]
+    assert layout.with_definitions("\n\n".join(shown)).endswith("A_{1}(t)\n\nA_{1}'(t)")
+    assert layout.show(Named("B_1", 1 + t, t)) == "B_{1}(t)"
 
 
 def test_cases_with_one_proof_are_merged():

@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from symcal.documents.latex.notation import scripted
+from symcal.documents.latex.notation import ROLES, scripted
 from symcal.documents.latex.structures import RELATIONS, Printer
 from symcal.documents.latex.text import Tex, escape
 from symcal.documents.latex.textbook import shown_parts, size
 from symcal.documents.latex.width import math_width
-from symcal.proof.steps import Statement
+from symcal.proof.steps import Named, Statement
 from symcal.proof.written import LastTerm, SignOnly, Terms
 
 # Users' text never holds private-use characters. They stand for the numbers of abbreviations, which are given
@@ -44,6 +44,7 @@ class LineBreaker:
         self._label_prefix = label_prefix
         self._abbreviated: dict[sp.Basic, str] = {}
         self._in_use: set[sp.Basic] = set()
+        self._local_names: dict[str, Named] = {}
 
     def _chunks(self, thing: Any) -> list[str]:
         """The formula, cut at each place where a line may end."""
@@ -102,11 +103,24 @@ class LineBreaker:
         """What there is to show of it."""
         if isinstance(thing, Statement):
             self.statements.append(thing)
+        if isinstance(named := thing.terms[0] if isinstance(thing, Statement) else thing, Named):
+            self._share_letter(named)
         if isinstance(thing, SignOnly):
             return Tex({">": "$+$", "<": "$-$", "=": "$0$"}[thing.relations[-1]])
         if isinstance(thing, LastTerm):
             return thing.terms[-1]
         return self._without_repeats(thing) if isinstance(thing, Statement) and len(thing.terms) > 2 else thing
+
+    def _share_letter(self, named: Named) -> None:
+        """An argument may give a function a name of its own. One that has a letter already keeps that letter."""
+        if named.role in ROLES or named.role.endswith("'") or [x.is_Symbol for x in named.arguments] != [True]:
+            return
+        earlier = self._local_names.get(named.role)
+        if earlier is None or (
+            earlier != named and named.arguments[0] not in earlier.value.free_symbols - {*earlier.arguments}
+        ):
+            self._local_names[named.role] = named
+            self.printer.rename(named.role, self._letter(named.value) if named.value in self._in_use else None)
 
     def _without_repeats(self, statement: Statement) -> Statement:
         """A step that changes nothing on the page is left out."""
@@ -130,7 +144,7 @@ class LineBreaker:
         return escape(thing) if isinstance(thing, str) else self.inline(thing)
 
     def region(self, variable: sp.Expr, values: sp.Set) -> Tex:
-        with self._shortened([sp.Tuple(values)], _INLINE_WIDTH):
+        with self._shortened([sp.Tuple(values)], 1.5 * _INLINE_WIDTH):
             return Tex(self.printer.region(variable, values))
 
     def _lines(self, terms: Sequence[Any], relations: Sequence[str], width: float) -> list[str]:

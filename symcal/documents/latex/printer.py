@@ -34,6 +34,7 @@ class ExpressionPrinter:
     def __init__(self, notation: Notation) -> None:
         self.notation = notation
         self.abbreviations: dict[sp.Basic, str] = {}
+        self._renamed: dict[str, str] = {}
         self._in_script = False
         self._printed: dict[object, str] = {}
 
@@ -47,6 +48,12 @@ class ExpressionPrinter:
         if key not in self._printed:
             self._printed[key] = self._dispatched(thing)
         return self._printed[key]
+
+    def rename(self, role: str, latex: str | None) -> None:
+        """From now on a role, with its derivatives, is spelt like this, or with None as the notation has it."""
+        if self._renamed.get(role, "") != (latex or ""):
+            self._renamed[role] = latex or ""
+            self._printed.clear()
 
     def _dispatched(self, thing: Any) -> str:
         for kind in type(thing).__mro__:
@@ -147,7 +154,9 @@ class ExpressionPrinter:
     def _print_Mul(self, product: sp.Expr) -> str:
         parts = arranged(product, self.abbreviations)
         sign, number = ("-", -parts.coefficient) if is_negated(parts.coefficient) else ("", parts.coefficient)
-        if number.is_Rational and numerals.without_fraction(number) is None:
+        # A number that was taken out of a sum is a common denominator, not a decimal that someone typed.
+        is_common = number.is_Rational and number.p == 1 < number.q < 10**12 and any(map(self.is_sum, parts.above))
+        if is_common or (number.is_Rational and numerals.without_fraction(number) is None):
             top, bottom = str(number.p), str(number.q)
         else:
             top, bottom = self(number), ""
@@ -232,7 +241,9 @@ class ExpressionPrinter:
         return sorted(extreme.args, key=lambda part: (size(part), part.sort_key()))
 
     def _print_Named(self, named: Named) -> str:
-        return self.notation.name(named.role) + (self._arguments(named.arguments) if named.arguments else "")
+        role = named.role.rstrip("'")
+        name = latex + named.role[len(role) :] if (latex := self._renamed.get(role)) else self.notation.name(named.role)
+        return name + (self._arguments(named.arguments) if named.arguments else "")
 
     def _print_Integral(self, integral: sp.Integral) -> str:
         latex = self._juxtaposed([integral.function])

@@ -38,9 +38,12 @@ def _runs(values: sp.Set) -> list[tuple[sp.Expr, sp.Expr, bool, bool]]:
 
 
 def strip(claims: Mapping[str, Sequence[Case[bool]]]) -> Drawing | None:
-    """A row for each claim, with the values at which anything changes evenly spaced. None for several parameters."""
+    """A row for each claim, with the values at which anything changes evenly spaced.
+
+    None for several parameters, or if no claim changes.
+    """
     symbol, *others = next(iter(claims.values()))[0].box
-    if others:
+    if others or all(len({case.result for case in cases}) == 1 for cases in claims.values()):
         return None
     runs = {
         words: [

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import sympy as sp
@@ -15,9 +16,9 @@ from symcal.binary.family import Box, Family
 from symcal.documents.narration.binary.terms import TermWriter
 from symcal.proof.steps import Named, Statement, Step, step
 from symcal.proof.written import plain
-from symcal.reals import NotReal, is_zero, sign_of
+from symcal.reals import Enclosure, NotReal, is_zero, sign_of
 from symcal.reals.attempts import optional
-from symcal.reals.case_split import Case, fixed_in, merged_boxes, refined, sorted_stretches
+from symcal.reals.case_split import Case, fixed_in, merged_boxes, refined, sorted_stretches, stretches
 from symcal.reals.parameter_ranges import ambient_ranges
 
 Values = Mapping[sp.Symbol, sp.Expr]
@@ -39,7 +40,7 @@ class CaseWriter(TermWriter):
 
     def __init__(self, analysis: Analysis, fixed: Values, precedents: Precedents, whole: TermWriter) -> None:
         super().__init__(analysis)
-        self.fixed, self.precedents = fixed, precedents
+        self.fixed, self.precedents, self.family_loss = fixed, precedents, whole.loss
         self.is_margin, self.is_mirrored = whole.is_margin, whole.is_mirrored
 
     def general(self, role: str, formula: sp.Expr, where: Where) -> sp.Expr:
@@ -76,6 +77,8 @@ def _same(general: sp.Expr, own: sp.Expr, values: Values, where: Where) -> bool:
         return special is not None and special == own
     if (gap := special - own).has(sp.oo, -sp.oo, sp.nan):
         return False
+    if gap.is_polynomial() and sp.expand(gap) == 0:
+        return True
     moving = [(x, span) for x, span in where.items() if gap.has(x)]
     try:
         if not moving:
@@ -164,6 +167,23 @@ class Prover:
             ranges = tuple(merged_boxes(members))
             parts.append(Part(within(proof, ranges[0]), ranges, tuple(case.box for case in members)))
         return tuple(parts)
+
+
+def widened(boxes: Sequence[Box]) -> list[Box]:
+    """The same values without the cuts that another question made, so that a proof has only the cases that it needs."""
+    if any(end.has(Enclosure) for box in boxes for part in box.values() for end in (part.low, part.high)):
+        return list(boxes)
+    merged = merged_boxes(in_order([Case(box, None) for box in boxes]))
+    return [dict(zip(box, parts, strict=True)) for box in merged for parts in product(*map(stretches, box.values()))]
+
+
+def shared(boxes: Sequence[Box], others: Sequence[Box]) -> list[Box]:
+    """The values that are in both, as far as SymPy can tell."""
+    found: list[Box] = []
+    for box, other in product(boxes, others):
+        common = [optional(partial(stretches, box[symbol].values & other[symbol].values)) or [] for symbol in box]
+        found += [dict(zip(box, parts, strict=True)) for parts in product(*common)]
+    return found
 
 
 def in_order(cases: Sequence[Case[Step]]) -> list[Case[Step]]:

@@ -9,12 +9,14 @@ import sympy as sp
 from symcal.binary.claims import calibration, minimizer, one_versus_rest, properness
 from symcal.binary.envelope.candidates import Window
 from symcal.binary.envelope.lower_envelope import Segment
+from symcal.documents.narration.binary.optimum import regimes_of
 from symcal.documents.narration.binary.terms import number
 from symcal.documents.narration.family.cases import CaseWriter
-from symcal.documents.narration.family.minimizers import holds_the_boundary, increases, names_in_the_list
-from symcal.documents.narration.family.partial_losses import inner_points, stationary
+from symcal.documents.narration.family.listing import names_in_the_list
+from symcal.documents.narration.family.minimizers import falling_difference, increases
+from symcal.documents.narration.family.partial_losses import holds_the_boundary, inner_points, stationary
 from symcal.errors import Undecided
-from symcal.proof.steps import Named, Step, chain, step
+from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.reals.algebra.substitution import value_at
 from symcal.reals.attempts import optional
 from symcal.reals.calculus.limits import limit
@@ -47,9 +49,28 @@ def _at(writer: CaseWriter, rule: str, segment: Segment) -> Step:
     return step(rule if segment.finite else "unbounded", range=names_in_the_list(writer).window(segment.window))
 
 
+def _crossing(writer: CaseWriter) -> Statement | None:
+    """The probability for which the boundary is best, if it is so as a root of h and the list has no row for it."""
+    analysis, at = writer.analysis, writer.analysis.boundary
+    for regime in regimes_of(analysis):
+        for winner in regime.winners:
+            arc = winner.candidate.stretch
+            if arc is not None and arc.kind == "arc" and compare(arc.low, at) < 0 < compare(arc.high, at):
+                value = number(limit(arc.probability, at, 1))
+                return chain(Named("stationary", value, number(at)), "=", value)
+    return None
+
+
+def crossing(writer: CaseWriter) -> Step:
+    """For listed minimizers."""
+    if (value := writer.analysis.threshold) is None:
+        return step("none")
+    return step("crossing", value=number(value), claim=_crossing(writer))
+
+
 def calibrated(writer: CaseWriter) -> Step:
     segment = calibration.miscalibration(writer.analysis)
-    return step("right_side") if segment is None else _at(writer, "wrong_side", segment)
+    return step("right_side", claim=_crossing(writer)) if segment is None else _at(writer, "wrong_side", segment)
 
 
 def monotone(writer: CaseWriter) -> Step:
@@ -101,4 +122,4 @@ def honesty(writer: CaseWriter) -> Step:
         return step("beaten", range=names_in_the_list(writer).window(improper.window))
     if isinstance(shared := properness.shared_optimum(analysis), Segment):
         return _at(writer, "tied", shared)
-    return step("inverse" if increases(analysis) else "honest")
+    return step("inverse", falling=falling_difference(writer)) if increases(analysis) else step("honest")

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import sympy as sp
 
+from symcal.binary.analysis import Analysis
 from symcal.binary.claims import shape
 from symcal.binary.envelope.partition import LABELS, Piece
 from symcal.documents.narration.binary.terms import LONGEST_FORMULA, cell, equation, number, weighted
@@ -30,6 +31,11 @@ def inner_points(piece: Piece) -> list[Form]:
     return [middle, point_between(middle, piece.high, middle), point_between(piece.low, middle, middle)]
 
 
+def holds_the_boundary(analysis: Analysis) -> bool:
+    knots = analysis.partition.knots
+    return compare(knots[0].at, analysis.boundary) < 0 < compare(knots[-1].at, analysis.boundary)
+
+
 def stationary(piece: Piece) -> Form:
     """The probability at which a prediction is stationary."""
     pos, neg = piece.pos.derivative(), piece.neg.derivative()
@@ -50,7 +56,7 @@ def slopes(writer: CaseWriter) -> Step:
 
 def continuity(writer: CaseWriter) -> Step:
     if (jump := shape.first_jump(writer.analysis)) is None:
-        return step("pieces_meet")
+        return step("pieces_meet", has_breakpoints=len(writer.analysis.partition.pieces) > 1)
     claim = equation(writer.role(jump.label), number(jump.value), number(jump.at))
     return step("jump", claim=claim, limit=number(jump.limit))
 
@@ -60,7 +66,13 @@ def _corner(writer: CaseWriter, label: str, index: int) -> Step:
     at = partition.knots[index].at
     left, right = (limit(getattr(piece, label).derivative(), at, side) for piece, side in partition.sides(index))
     order = chain(number(left), ">" if compare(left, right) > 0 else "<=", number(right))
-    return step("corner", name=Named(writer.role(label), sp.S.Zero), at=number(at), order=order)
+    return step(
+        "corner",
+        name=Named(writer.role(label), sp.S.Zero),
+        at=number(at),
+        order=order,
+        is_smooth=not compare(left, right),
+    )
 
 
 def _dent(writer: CaseWriter, flaw: shape.Concavity) -> Step:
