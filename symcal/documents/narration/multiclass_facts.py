@@ -63,13 +63,12 @@ def _in_probabilities(facts: Facts, teller: SignTeller) -> Facts:
     return {"in_probabilities": facts["formula"].replace(Entry, lambda place: sp.Symbol(f"p_{place}", positive=True))}
 
 
-def _choices(choices: tuple[Choice, ...]) -> list[tuple[str, Any]]:
+def _choices(choices: tuple[Choice, ...], is_one_probability: bool) -> list[tuple[str, Any]]:
     words, fixed = [], sp.S.EmptySet
     for choice in choices:
         if choice.kind == "arc" and choice.low != choice.high:
-            words.append(
-                ("one point, moving strictly with the probability, in", sp.Interval.open(choice.low, choice.high))
-            )
+            point = "one point in" if is_one_probability else "one point, moving strictly with the probability, in"
+            words.append((point, sp.Interval.open(choice.low, choice.high)))
         elif choice.low != choice.high:
             fixed |= sp.Interval.open(choice.low, choice.high)
         elif choice.side or choice.low.is_infinite:
@@ -83,7 +82,9 @@ def _choices(choices: tuple[Choice, ...]) -> list[tuple[str, Any]]:
 
 def _regime(regime: Regime) -> tuple[sp.Set, list[tuple[str, Any]]]:
     values = sp.FiniteSet(regime.low) if regime.low == regime.high else sp.Interval.open(regime.low, regime.high)
-    return values, _choices(regime.choices) if regime.finite else [("none: the risk is unbounded", None)]
+    return values, _choices(regime.choices, regime.low == regime.high) if regime.finite else [
+        ("none: the risk is unbounded", None)
+    ]
 
 
 def _rises_from_0_to_1(shape: Shape) -> bool:
