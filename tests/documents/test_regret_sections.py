@@ -68,6 +68,10 @@ def test_one_finding_brings_only_what_it_rests_on(source, finding, shown):
     assert {part for part in (BREGMAN, PINSKER, PLUG_IN, VERSUS, CRITERION) if part in latex} == shown
 
 
+def test_a_proof_from_the_weight_defines_it():
+    assert r"\emph{weight}" in derived("log", only=("transfer_bound",)).tex
+
+
 def test_a_finding_that_does_not_exist_is_said_not_to():
     latex = derived("unhinged", only=tuple(FINDINGS.split())).tex
     phrases = ["no inverse link", "no canonical link", "the weight are not defined", "gives no bound", "not consistent"]

@@ -34,6 +34,10 @@ def _short(formula: sp.Expr | None) -> sp.Expr | None:
     return None if formula is None or size(formula) > LONGEST_FORMULA or formula.has(sp.Integral) else formula
 
 
+def _fits_a_line(formula: sp.Expr) -> bool:
+    return size(formula) <= LONGEST_INLINE and not formula.has(sp.Piecewise)
+
+
 def _renamed(formula: sp.Expr, old: sp.Symbol, new: sp.Expr) -> sp.Expr:
     """It keeps its writing, which SymPy's substitution would multiply out."""
     if formula == old or old == new or not formula.has(old):
@@ -71,7 +75,9 @@ def _is_defined_everywhere(analysis: Analysis) -> bool:
 
 def link(analysis: Analysis) -> Step:
     """The inverse link, and the split into a proper rule and a link."""
-    facts = {"is_finite": is_finite(analysis), "canonical": _canonical(analysis) if is_finite(analysis) else None}
+    canonical = _canonical(analysis) if is_finite(analysis) else None
+    is_short = canonical is not None and _fits_a_line(canonical.terms[-1])
+    facts = {"is_finite": is_finite(analysis), "canonical": canonical, "canonical_is_short": is_short}
     if not inverse_link.readings(analysis).informative:
         return step("proper" if bregman.is_proper(analysis) else "none", has_canonical=False, **facts)
     v, p, where = analysis.loss.variable, _probability_symbol(analysis), _interior(analysis)
@@ -130,7 +136,7 @@ def regret(analysis: Analysis) -> Step:
         risk=_defined("H", risk, eta),
         tangents=tangents,
         weight=_weight(risk, weight),
-        weight_is_short=weight is not None and size(weight) <= LONGEST_INLINE and not weight.has(sp.Piecewise),
+        weight_is_short=weight is not None and _fits_a_line(weight),
         picture=optional(lambda: of_the_divergence(analysis, p)),
         is_kullback_leibler=named is not None and named[0] is bregman.KULLBACK_LEIBLER,
         masses=masses,

@@ -47,11 +47,11 @@ def calibration(writer: TermWriter, is_convex: bool) -> Step:
     return step("shortcut", falls=falls, tilt=write.equation("C'", tilt, eta, sp.S.Zero))
 
 
-def _branches(role: str, cells: list[Cell]) -> tuple[tuple[sp.Set, Statement], ...]:
-    """Empty if one of them is too long to be of use."""
+def _branches(role: str, cells: list[Cell], only: sp.Expr | None = None) -> tuple[tuple[sp.Set, Statement], ...]:
+    """Empty if one of them is too long to be of use. `only` is a writing of the formula, if there is just one."""
     rows = []
     for part in cells:
-        formula = write.function(part.form, theta, part.low, part.high)
+        formula = write.function(part.form, theta, part.low, part.high) if only is None else only
         if size(formula) > LONGEST_SOLUTION:
             return ()
         region = span(part.low, part.high)
@@ -94,7 +94,8 @@ def psi(writer: TermWriter, has_shortcut: bool) -> Step:
     jump = None if found is None or found.at_one is None else write.equation("psi", number(found.at_one), sp.S.One)
     if is_zero:
         return step("zero", formula=write.equation("psi", sp.S.Zero, theta, where={theta: UNIT}), jump=jump)
-    branches = () if found is None else _branches("psi", found.psi)
+    only = psi_transform.written_psi(analysis, found)[0].formula if found and len(found.psi) == 1 else None
+    branches = () if found is None else _branches("psi", found.psi, only)
     if branches and jump:
         branches += ((sp.FiniteSet(1), jump),)
     values = []
@@ -116,4 +117,5 @@ def psi(writer: TermWriter, has_shortcut: bool) -> Step:
         mirrored=bool(optional(lambda: analysis.mirrored)),
         gap=_branches("gap", found.gap) if found and found.gap else (),
         is_gap=found is not None and found.is_gap,
+        is_chord=found is not None and found.gap is None,
     )
