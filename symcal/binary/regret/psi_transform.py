@@ -124,11 +124,11 @@ def transform(analysis: Analysis) -> Transform | None:
 def _chord(analysis: Analysis, wrong: dict[int, Envelope]) -> Transform | None:
     """If the gap nowhere falls below the chord from 0 to its value at 1, psi is that chord, whatever the gap's form."""
     field = analysis.field
-    if _is_one_line(wrong) or _jumps(analysis, wrong) or sign(flat_until(analysis)):
+    if analysis.loss.parameters or _is_one_line(wrong) or _jumps(analysis, wrong) or sign(flat_until(analysis)):
         return None
     top = _gap_at(analysis, wrong, field.one)
     trials = (field.one * tenths / 10 for tenths in (5, 1, 9))
-    if top.parametric or any(compare(_gap_at(analysis, wrong, at), top * at) < 0 for at in trials):
+    if any(compare(_gap_at(analysis, wrong, at), top * at) < 0 for at in trials):
         return None
     if compare(least_gap_ratio(analysis, wrong, 1).value, top):
         return None
