@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ from symcal.documents.citations import cite, paper_of, with_references
 from symcal.documents.figures import Figures, after_proofs
 from symcal.documents.latex.line_breaking import LineBreaker
 from symcal.documents.latex.notation import Notation
-from symcal.documents.latex.prose import prose
 from symcal.documents.latex.reasons import reason_latex
 from symcal.documents.latex.structures import Printer
 from symcal.documents.latex.tabular import tabular
@@ -32,7 +31,6 @@ from symcal.model.vector_loss import VectorLoss
 from symcal.proof.steps import Statement
 from symcal.runtime.decoding import decode
 from symcal.symbolic import symbols
-from symcal.wording.reason import Reason
 
 # In em and in pt. A fragment must fit the narrow page of LaTeX's plain article.
 _PAGE = (41.0, 450.0)
@@ -162,18 +160,19 @@ def render(
     landscape: bool = False,
 ) -> Document:
     """Fill a template. `losses` are those that it shows: their parameters keep their names under any notation."""
-    fill = partial(_filled, template, context, options or DocumentOptions(), tuple(losses), landscape)
-    document, passages = fill(None)
-    chosen = passages.choose(document.options.only)
-    return document if chosen is None else fill(chosen)[0]
+    options, fill = options or DocumentOptions(), partial(_filled, template, context, tuple(losses), landscape)
+    # Renamed symbols may clash in a passage that will not be printed, so the survey uses our own.
+    document, passages = fill(replace(options, notation={}), None)
+    chosen = passages.choose(options.only)
+    return document if chosen is None and not options.notation else fill(options, chosen)[0]
 
 
 def _filled(
     template: str,
     context: Mapping[str, Any],
-    options: DocumentOptions,
     losses: Sequence[Loss | VectorLoss],
     landscape: bool,
+    options: DocumentOptions,
     chosen: set[str] | None,
 ) -> tuple[Document, Passages]:
     notation = Notation(options.notation, (parameter.symbol for loss in losses for parameter in loss.parameters))
@@ -204,7 +203,7 @@ def _filled(
         landscape=landscape,
     )
     environment.filters.update(
-        prose=lambda text: reason_latex(text, layout) if isinstance(text, Reason) else prose(text, notation),
+        prose=lambda text: reason_latex(text, layout),
         listed=listed,
         tex=Tex,
         math=lambda thing: Tex(f"${layout.show(thing)}$"),

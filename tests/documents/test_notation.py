@@ -5,9 +5,10 @@ from symcal import InputError, Loss, eta, t
 from symcal.documents.latex.notation import Notation, read_notation
 from symcal.model.loss import Parameter
 from symcal.proof.steps import Named
+from symcal.wording.reason import say
 
-BODY = """$<< n.eta >>$, $<< formula >>$, << "H at eta" | prose >>"""
-FORMULA = {"formula": Named("H_wrong", 0, eta) * t**2}
+BODY = """$<< n.eta >>$, $<< formula >>$, << reason | prose >>"""
+FORMULA = {"reason": say("$H$ at $eta$"), "formula": Named("H_wrong", 0, eta) * t**2}
 
 
 def test_a_renaming_reaches_prose_and_formulas(page):

@@ -39,3 +39,9 @@ def test_a_finding_brings_just_what_it_rests_on(page, only, printed):
 def test_an_unknown_finding_is_refused(page, body, only, message):
     with pytest.raises(InputError, match=message):
         page(body, only=only)
+
+
+def test_a_clash_in_a_passage_that_is_not_printed_is_none(page):
+    assert "TWO" in page(BODY, only="convex", notation="H=C").tex
+    with pytest.raises(InputError, match="would both be written"):
+        page(BODY, only="psi", notation="H=C")
