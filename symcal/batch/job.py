@@ -14,6 +14,7 @@ from symcal.batch.request import Code, Pickled, Piece, Request, Saved, Settings
 from symcal.binary.claims.registry import CLAIMS
 from symcal.errors import InputError, Undecided
 from symcal.reading import parameter_option
+from symcal.reading.code.time_limits import allow_at_least
 from symcal.reading.sharing import with_shared
 from symcal.report import serialize
 from symcal.report.analyze import analyze
@@ -44,7 +45,8 @@ def loaded(request: Request) -> tuple[Any, dict[str, Any]]:
 
 def _allow_reading(seconds: float | None, least: float) -> None:
     limit = seconds and max(seconds, least)
-    allow(limit, f"reading took more than {limit or 0:g} s")
+    allow_at_least(limit or least)
+    allow(limit and limit + _GRACE, f"reading took more than {limit or 0:g} s")
 
 
 def _has_code(request: Request) -> bool:

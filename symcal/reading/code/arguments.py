@@ -92,6 +92,11 @@ class LossFunction:
             leading.append(given.pop(name))  # By position where possible, as decorators and hooks expect.
         return (wrap(function) if wrap else function)(*leading, **given)
 
+    @property
+    def takes_one_example(self) -> bool:
+        """Whether the signature says that the label is one number."""
+        return self.label is not None and self.parameters[self.label].annotation in (int, "int")
+
     def stated_classes(self, options: Mapping[str, Any]) -> tuple[str, int] | None:
         """The name and the value of an option, an attribute or a constant like `num_classes`."""
         values = {**_constants_of(self.source), **getattr(_owner(self.source), "__dict__", {}), **self.defaults}

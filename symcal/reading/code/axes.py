@@ -28,7 +28,9 @@ def stretched_width(binary: Caller, points: Sequence[float], labels: Sequence[in
     form = binary.form
     rows: list[Shape] = [(N, C), (N, C, 1, 1)] if form.batched else [(C,)]
     shapes = [(shape, shape) for shape in rows]
-    if form.shape != (N,):
+    if form.shape == (N,):
+        del shapes[0]  # Weights for columns would not fit a flat batch, so this code adds an axis of its own.
+    else:
         shapes.append((rows[0], form.label_shape[:1]))
     for pair in shapes:
         failures = [failure for n in (2, 3) if (failure := _widened(binary, pair, n).failure(points[0], labels[0]))]
@@ -67,6 +69,35 @@ def only_broadcasts(vector: Caller) -> Failed | None:
         if other <= _MANY and not _failure_on_images(vector, other) and _takes(vector, other + 1):
             return failure
     return None
+
+
+def misshapen_output(vector: Caller) -> Failed | None:
+    """Code for one example may run on a batch, as `s[..., y]` does, and return a table that no one would train on."""
+    form = vector.form
+    size = form.batch_size(5)
+    try:
+        count = vector.on_copies(vectors(form.classes, "probability", 1)[0], 1, size).size if form.batched else 1
+    except Failed:
+        return None
+    return None if count in (1, size, size * form.classes) else Failed(f"it returns {count} values for {size} examples")
+
+
+def takes_wrong_axis(single: Caller) -> bool:
+    """Whether code that serves for one example also picks each row's class from a batch, after mixing the rows.
+
+    A softmax over dim=0 does. In code that is only for one example, an index picks a row, and so can be too large.
+    """
+    classes = single.form.classes
+    if single.form.one_hot:
+        return False
+    batch, points = single.in_form(shape=(N, C), label_shape=(N,)), vectors(classes, "probability", 5)
+    size = batch.form.batch_size(3)
+    try:
+        batch.values(points[:1], [classes - 1])
+        first, second = (batch.values(points[:size], [label] * size) for label in (0, 1))
+    except Failed:
+        return False
+    return first.size in (1, size) and not agree(first, second)
 
 
 def _takes(vector: Caller, classes: int) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import sympy as sp
 
@@ -11,20 +11,19 @@ from symcal.reading.code.operations import Formulas
 from symcal.reading.code.probes import Numbers
 
 
-class Backend(Protocol):
+class Call(NamedTuple):
     """With `gradient`, the result is that of the mean output, by the library's own differentiation."""
 
-    def numbers(self, inputs: Numbers, labels: Any, options: dict[str, Any], gradient: bool) -> Numbers: ...
+    inputs: Numbers
+    labels: Any
+    options: dict[str, Any]
+    gradient: bool
 
-    def formulas(
-        self,
-        inputs: Numbers,
-        labels: Any,
-        options: dict[str, Any],
-        gradient: bool,
-        entries: Formulas,
-        free: Mapping[str, sp.Symbol],
-    ) -> Formulas:
+
+class Backend(Protocol):
+    def numbers(self, call: Call) -> Numbers: ...
+
+    def formulas(self, call: Call, entries: Formulas, free: Mapping[str, sp.Symbol]) -> Formulas:
         """`entries` stand for the inputs, and `free` for some options. Code that returns nothing gives nan."""
 
 

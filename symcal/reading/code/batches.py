@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -48,19 +49,18 @@ def separate(caller: Caller, points: Sequence[Any], labels: Sequence[int]) -> Ba
     if not form.batched:
         return BatchReduction("none", ones, _terms(caller, caller.on_copies(examples.points[0], labels[0]).size))
     batches = [examples.draw(form.batch_size(size), seed) for seed, size in enumerate(_SIZES)]
-    outputs = [examples.run(*batch) for batch in batches]
-    if outputs[0].size > 1:
-        for (rows, columns), output in zip(batches, outputs, strict=True):
-            size = len(rows)
-            if output.size % size or not agree(output.reshape(size, -1).mean(1), examples.alone[rows, columns]):
+    # The largest batch is run only if the others pass: coupled code may need the cube of its size.
+    run = cache(lambda k: examples.run(*batches[k]))
+    alone = [examples.alone[batch] for batch in batches]
+    if run(0).size > 1:
+        for k, losses in enumerate(alone):
+            if run(k).size % len(losses) or not agree(run(k).reshape(len(losses), -1).mean(1), losses):
                 raise Coupled
-        return BatchReduction("none", ones, _terms(caller, outputs[-1].size // len(batches[-1][0])))
-    means = np.array([examples.alone[batch].mean() for batch in batches])
-    totals = [output.item() for output in outputs]
-    if agree(totals, means):
+        return BatchReduction("none", ones, _terms(caller, run(k).size // len(losses)))
+    if all(agree(run(k), losses.mean()) for k, losses in enumerate(alone)):
         return BatchReduction("mean", ones)
     share = sp.Rational(1, form.copies)
-    if agree(totals, means * [len(rows) / form.copies for rows, _ in batches]):
+    if all(agree(run(k), losses.sum() / form.copies) for k, losses in enumerate(alone)):
         return BatchReduction("sum", dict.fromkeys(labels, share))
     ends = examples.points[0], examples.points[-1]
     doubled = [[caller.value(point, label, 2 * form.copies) for point in ends] for label in labels]
@@ -120,6 +120,6 @@ def _label_weights(examples: _Examples, largest: Any) -> list[sp.Expr]:
         if not agree(sums @ weights, outputs) or weights.min() <= 0:
             raise Coupled
         found.append(weights / weights.min())
-    if not agree(found[1:], found[0]):
-        raise Coupled  # The weights follow the frequencies of the classes in the batch.
+        if not agree(found[-1], found[0]):
+            raise Coupled  # The weights follow the frequencies of the classes in the batch.
     return [simplest_near(weight, 1e-11, 10**5) or sp.Rational(f"{weight:.9g}") for weight in found[0]]

@@ -15,7 +15,10 @@ N, C = -1, -2
 
 @dataclass(frozen=True)
 class CallForm:
-    """`shape` is that of the predictions. `first_class` is the index that the code gives to the first class."""
+    """`shape` is that of the predictions. `first_class` is the index that the code gives to the first class.
+
+    `other_class` is what a one-hot label holds beside its 1.
+    """
 
     library: Library
     shape: Shape
@@ -23,6 +26,7 @@ class CallForm:
     label_type: type = float
     classes: int = 0
     first_class: int = 0
+    other_class: int = 0
 
     @property
     def batched(self) -> bool:
@@ -48,14 +52,19 @@ class CallForm:
 
     def arrange(self, predictions: NDArray[Any], labels: Sequence[float]) -> tuple[NDArray[Any], NDArray[Any]]:
         numbers = np.array(labels)
-        targets = numbers[:, None] == np.arange(self.classes) if self.one_hot else numbers + self.first_class
+        if self.one_hot:
+            targets = np.where(numbers[:, None] == np.arange(self.classes), 1, self.other_class)
+        else:
+            targets = numbers + self.first_class
         return self._shaped(predictions, self.shape), self._shaped(targets, self.label_shape).astype(self.label_type)
 
     def _shaped(self, rows: NDArray[Any], shape: Shape) -> NDArray[Any]:
         sizes = {N: len(rows), C: self.classes}
         ordered = rows.T if [axis for axis in shape if axis in sizes] == [C, N] else rows
         placed = ordered.reshape([sizes.get(axis, 1) for axis in shape])
-        return np.broadcast_to(placed, [sizes.get(axis, axis) for axis in shape]).copy()
+        filled = np.empty([sizes.get(axis, axis) for axis in shape], rows.dtype)
+        filled[...] = placed
+        return filled
 
 
 def binary_forms(libraries: Sequence[Library]) -> list[CallForm]:

@@ -12,7 +12,7 @@ import sympy as sp
 from symcal.errors import InputError, Undecided
 from symcal.reading.code import operations as ops
 from symcal.reading.code.arguments import LossFunction
-from symcal.reading.code.backend import Backend, Observed
+from symcal.reading.code.backend import Backend, Call, Observed
 from symcal.reading.code.branches import Untraceable, describe, explore, line_of
 from symcal.reading.code.call_forms import CallForm
 from symcal.reading.code.float_constants import python_number
@@ -55,20 +55,20 @@ class Caller:
 
         return TorchBackend(self.function, self.seen)
 
-    def _arranged(self, predictions: Any, labels: Sequence[float]) -> tuple[Numbers, Any, dict[str, Any]]:
+    def _arranged(self, predictions: Any, labels: Sequence[float], gradient: bool) -> Call:
         inputs = np.array(predictions, dtype=float)
         options = {**self.options, **{name: python_number(sample) for name, (_, sample) in self.free.items()}}
-        return *self.form.arrange(np.log(inputs) if self.logarithms else inputs, labels), options
+        return Call(*self.form.arrange(np.log(inputs) if self.logarithms else inputs, labels), options, gradient)
 
     def values(self, predictions: Any, labels: Sequence[float], *, gradient: bool = False) -> Numbers:
         """The function's own output on a batch, or the gradient of the mean of that output."""
         check_time()
-        backend, arguments = self._backend(), self._arranged(predictions, labels)
+        backend, call = self._backend(), self._arranged(predictions, labels, gradient)
         if self.form.label_type is bool and not set(labels) <= {0, 1}:
             raise Failed("its label is a truth value")
         try:
             with interruptible():
-                return backend.numbers(*arguments, gradient)
+                return backend.numbers(call)
         except Untraceable as refusal:
             raise InputError(str(refusal)) from None
         except (InputError, Undecided):
@@ -92,7 +92,8 @@ class Caller:
         key = (self.form, self.logarithms, *self.free.values(), np.array(prediction, float).tobytes(), label, copies)
         if key not in self.known:
             try:
-                self.known[key] = float(self.on_copies(prediction, label, copies).mean())
+                output = self.on_copies(prediction, label, copies)
+                self.known[key] = float(output.item() if output.size == 1 else output.mean())
             except Failed:
                 self.known[key] = math.nan
         return self.known[key]
@@ -115,8 +116,8 @@ class Caller:
         free = {name: symbol for name, (symbol, _) in self.free.items()}
 
         def run() -> sp.Expr:
-            arguments = self._arranged([sample] * copies, labels)
-            output = backend.formulas(*arguments, gradient is not None, entries.copy(), free)
+            call = self._arranged([sample] * copies, labels, gradient is not None)
+            output = backend.formulas(call, entries.copy(), free)
             if gradient is not None:
                 return ops.reduce("sum", output.reshape(copies, -1)[:, gradient]).item()
             return ops.reduce("mean", output).item()

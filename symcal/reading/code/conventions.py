@@ -35,7 +35,11 @@ def _is_flat(values: Numbers) -> bool:
 
 
 def _ignores_prediction(caller: Caller, label: int) -> bool:
-    return ignores_input(caller.curve([*_SCORES, *INSIDE], label))
+    return all(ignores_input(caller.curve(points, label)) for points in (INSIDE[:2], [*_SCORES, *INSIDE]))
+
+
+def _ignores_label(caller: Caller, label: int) -> bool:
+    return all(agree(caller.value(x, label), caller.value(x, 1)) for x in (*INSIDE, *_SCORES))
 
 
 def has_two_sides(caller: Caller, negatives: Sequence[int]) -> bool:
@@ -44,8 +48,7 @@ def has_two_sides(caller: Caller, negatives: Sequence[int]) -> bool:
         return False
     usable = [label for label in negatives if not _ignores_prediction(caller, label)]
     if caller.function.label is not None:
-        points = [*_SCORES, *INSIDE]
-        usable = [label for label in usable if not agree(caller.curve(points, label), caller.curve(points, 1))]
+        usable = [label for label in usable if not _ignores_label(caller, label)]
     if usable == [-1] and 0 in negatives:
         # In `sum(y*log(p))` a label of -1 only negates the term. In `1 - y*t` that is what is meant.
         curves = [caller.curve(INSIDE, label) for label in (-1, 0, 1)]
@@ -123,6 +126,11 @@ def negative_label(caller: Caller, prediction: Prediction) -> int:
     usable = [label for label, curve in curves.items() if np.isfinite(curve).any()]
     if len(usable) == 1:
         return usable[0]
+    if next((label for label in (0, -1, 2) if _mirrors(caller, prediction, label, weighted=True)), None) == 2:
+        raise InputError(
+            f"the label {caller.function.label} seems to be coded as 1/2: wrap the code in a function that takes "
+            "0/1 or -1/1, or pass labels= (--labels) if it takes those already"
+        )
     if prediction == "probability":
         return -1 if _mirrors(caller, prediction, -1) and not _mirrors(caller, prediction, 0) else 0
     for weighted in (False, True):

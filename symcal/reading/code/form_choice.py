@@ -10,8 +10,7 @@ from symcal.reading.code.call_forms import vector_forms
 from symcal.reading.code.calling import Caller
 from symcal.reading.code.form_search import USUAL_CLASSES, FormSearch, libraries_of, lost_label
 from symcal.reading.code.probes import vectors
-
-_MOST_CLASSES = 30
+from symcal.reading.code.time_limits import MOST_CLASSES
 
 
 def find_form(base: Caller, points: Sequence[float], coding: tuple[int, int] | None, classes: int | None) -> Caller:
@@ -59,7 +58,7 @@ def _of_many_classes(search: FormSearch, asked: int | None) -> Caller | None:
     function = search.base.function
     name, stated = function.stated_classes(search.base.options) or ("", None)
     for classes in dict.fromkeys(filter(None, (stated, search.width, asked or USUAL_CLASSES))):
-        found = search.vector(min(classes, _MOST_CLASSES), asked is not None)
+        found = search.vector(min(classes, MOST_CLASSES), asked is not None)
         if search.running or search.doubt:
             break
     if (
@@ -87,17 +86,17 @@ def _of_another_number(search: FormSearch) -> Caller | None:
         # Code that computes with a label 0 or 1 runs on a third class too, to no purpose.
         pair = replace(search).vector(2) if search.doubt else None
         return pair if pair and labels.direction(pair) and labels.is_quantity(pair, 0) else None
-    for classes in range(2, _MOST_CLASSES + 1):
+    for classes in range(2, MOST_CLASSES + 1):
         if (found := search.vector(classes)) is not None or search.running or search.doubt:
             return found
     for classes in axes.lengths_named(search.failures) if search.binary is None else ():
         forms = [form for form in vector_forms(search.libraries, classes) if len(form.shape) < 4]
         point = vectors(classes, "probability", 1)[0]
-        if classes > _MOST_CLASSES and not all(replace(search.base, form=form).failure(point, 1) for form in forms):
+        if classes > MOST_CLASSES and not all(replace(search.base, form=form).failure(point, 1) for form in forms):
             _check_traceable(search.base.function.title, classes)
     return None
 
 
 def _check_traceable(title: str, classes: int) -> None:
-    if classes > _MOST_CLASSES:
-        raise InputError(f"{title} would need {classes} classes, and code is traced for at most {_MOST_CLASSES}")
+    if classes > MOST_CLASSES:
+        raise InputError(f"{title} would need {classes} classes, and code is traced for at most {MOST_CLASSES}")

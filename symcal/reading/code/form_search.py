@@ -93,7 +93,7 @@ class FormSearch:
         form, title = caller.form, caller.function.title
         if not self._runs(caller, points, (1, form.classes - 1)):
             return None
-        if (failure := axes.only_broadcasts(caller)) is not None:
+        if (failure := axes.misshapen_output(caller) or axes.only_broadcasts(caller)) is not None:
             self.failures.append(failure)
             return None
         if not form.one_hot and labels.counts_from_one(caller):
@@ -116,7 +116,10 @@ class FormSearch:
         points, binary = vectors(classes, "probability", 4), self.binary if self.two_sided else None
         coupled: Caller | None = None
         self.running = self.doubt = None
-        for form in vector_forms([binary.form.library] if binary else self.libraries, classes):
+        forms = vector_forms([binary.form.library] if binary else self.libraries, classes)
+        if self.base.function.takes_one_example:
+            forms.sort(key=lambda form: bool(form.label_shape))
+        for form in forms:
             if form.one_hot and self.mixing and _ignores_axes(replace(self.base, form=form), self.mixing):
                 self.running = replace(self.base, form=form)
                 break
@@ -124,9 +127,15 @@ class FormSearch:
             if self.doubt is not None:
                 return None
             # Code for one example may run on a batch, but then its labels do not pick out their classes.
-            if caller is None or (coupled and (labels.direction(coupled) or not labels.direction(caller))):
+            if caller is None:
+                continue
+            if coupled and (labels.direction(coupled) or not labels.direction(caller)):
+                self.evidence = self.evidence if form.label_shape else self._if_for_one_example()
                 continue
             self.running = caller
+            if not form.batched and not self.base.function.takes_one_example and axes.takes_wrong_axis(caller):
+                coupled, self.evidence = caller, self._if_for_one_example()
+                break
             try:
                 separate(caller, points, range(classes))
             except Failed as failure:
@@ -148,12 +157,17 @@ class FormSearch:
             self.doubt = coupling(coupled, self.evidence)
         return None
 
+    def _if_for_one_example(self) -> str:
+        return f" (check its axes; if it is meant for one example, declare `{self.base.function.label}: int`)"
+
     def is_first_of_many(self) -> bool:
         """Whether the binary form is the case K = 1 of code for K classes, in which the label 0 is the positive one."""
         assert self.binary is not None
         found = labels.direction(self.binary, self.points, self.coding[0])
         many = (replace(self.base, form=form) for form in vector_forms([self.binary.form.library], USUAL_CLASSES))
-        return any(labels.direction(caller) not in (0, found) for caller in many if not caller.form.one_hot)
+        opposed = (each for each in many if not each.form.one_hot and labels.direction(each) not in (0, found))
+        # A sound binary loss, such as one that joins 1 - p and p into two columns, may run on more by accident.
+        return any(found < 1 or labels.further_label(each, (), range(USUAL_CLASSES)) is None for each in opposed)
 
 
 def lost_label(caller: Caller, points: Sequence[Any], read: Sequence[int]) -> InputError | None:

@@ -28,9 +28,13 @@ def direction(caller: Caller, points: Sequence[float] = (), negative: int = 0) -
     signs = set()
     for label in range(classes):
         # Each class is compared with the next few, since there are many pairs.
-        own, *others = caller.curve(np.roll(peaks, -label, axis=0)[:4], label)
+        if np.isnan(own := caller.value(peaks[label], label)):
+            return 0
+        others = caller.curve(np.roll(peaks, -label, axis=0)[1:4], label)
         signs |= {0 if agree(other, own) else np.sign(np.nan_to_num(other - own)) for other in others}
-    return int(signs.pop()) if len(signs) == 1 else 0
+        if 0 in signs or len(signs) > 1:
+            return 0
+    return int(signs.pop())
 
 
 def tells_classes_apart(caller: Caller) -> bool:
@@ -65,10 +69,27 @@ def counts_from_one(caller: Caller) -> bool:
     zero, unknown = caller.curve(points, 0), caller.curve(points, _FAR)
     if not agree(last, unknown) and (ignores_input(zero) or agree(zero, unknown)):
         return True
-    if agree(zero, last) and ignores_input(unknown):
+    # `s[1 - y]` wraps around too, but goes on past K.
+    if agree(zero, last) and ignores_input(caller.curve(points, caller.form.classes + 1)):
         return True
-    from_zero = direction(caller)
-    return from_zero < 1 and direction(caller.in_form(first_class=1)) not in (0, from_zero)
+    # Of two classes, counting from 1 would turn a reward, or swapped labels, into a sound loss.
+    return not direction(caller) and bool(direction(caller.in_form(first_class=1)))
+
+
+def is_row_of_signs(one_hot: Caller) -> bool:
+    """Whether the other classes have the label -1, not 0: the code applies a function to each margin `y * s`."""
+    signed, own = one_hot.in_form(other_class=-1), np.arange(one_hot.form.classes) == 0
+    points, signs = np.array(vectors(len(own), "score", 4)), 2 * own - 1
+    if not agree(one_hot.curve(points, 0), one_hot.curve(points * own, 0)):
+        return False
+    low, middle, high = one_hot.curve(np.outer((-7.3, 0, 7.3), own), 0)
+    margins = signed.curve(points, 0)
+    return bool(
+        np.isfinite(margins).all()
+        and agree(margins, signed.curve(points * signs * np.roll(signs, 1), 1))
+        and not agree(low + high, 2 * middle)
+        and not agree(margins, one_hot.curve(np.outer(points @ signs, own), 0))  # `sum(y * s)` picks out a score.
+    )
 
 
 def is_quantity(caller: Caller, label: int, points: Sequence[Any] = ()) -> bool:
@@ -115,6 +136,9 @@ def coding(index: Caller) -> Literal["index", "one-hot"] | None:
     `arange(K) == y` runs on a one-hot label.
     """
     form, points = index.form, _points(index)
+    as_index, as_one_hot = direction(index), direction(index.in_form(label_shape=form.shape, label_type=float))
+    if as_one_hot == 1 > as_index:
+        return "one-hot"
     repeated = index.in_form(label_shape=tuple(form.classes if axis == C else axis for axis in form.shape))
     size = form.batch_size(5) if form.batched else 1
     batch = points[:3] * 2, [(k + 1) % form.classes for k in range(6)]
@@ -123,8 +147,6 @@ def coding(index: Caller) -> Literal["index", "one-hot"] | None:
             return "index"
     except Failed:
         return "index"
-    as_index = direction(index)
-    as_one_hot = direction(index.in_form(label_shape=form.shape, label_type=float))
     if as_index and not as_one_hot:
         return "index"
     return "one-hot" if (as_one_hot and not as_index) or is_quantity(index, 0) else None

@@ -15,10 +15,12 @@ from types import ModuleType
 from typing import Any
 
 from symcal.errors import InputError
+from symcal.runtime.decoding import decode
 
 _DOTTED = r"[^\W\d]\w*(?:\.[^\W\d]\w*)*"
 _REFERENCE = re.compile(rf"(?P<place>.+?\.py|{_DOTTED}):(?P<name>{_DOTTED})(?P<call>\(.*\))?", re.DOTALL)
 _FILE = re.compile(r".+\.py(?::.*)?", re.DOTALL)
+_CODING = re.compile(rb"[ \t\f]*#.*?coding[:=]")
 
 
 def is_reference(text: str) -> bool:
@@ -63,11 +65,17 @@ def _defined_in(holder: object, name: str) -> bool:
     return not hasattr(value, "__qualname__") or str(value.__module__).startswith(getattr(holder, "__name__", ""))
 
 
+def _source(path: Path) -> str | bytes:
+    """Python itself decodes a file that declares its encoding (PEP 263)."""
+    data = path.read_bytes()
+    return data if any(map(_CODING.match, data.splitlines()[:2])) else decode(data, path.name)
+
+
 def _offer(reference: str) -> str:
     """The names that a file defines, found without running it."""
     try:
-        tree = ast.parse(Path(reference.strip().rstrip(":")).read_bytes())
-    except (OSError, SyntaxError, ValueError):
+        tree = ast.parse(_source(Path(reference.strip().rstrip(":"))))
+    except (OSError, SyntaxError, ValueError, InputError):
         return ""
     names = [node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     return f"; the file defines {', '.join(names)}" if names else ""
@@ -120,7 +128,7 @@ def _import_file(path: Path) -> ModuleType:
         assert spec is not None
         module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
         # Compiled afresh: cached bytecode would miss an edit made within the same second.
-        exec(compile(path.read_bytes(), str(path), "exec", dont_inherit=True), vars(module))
+        exec(compile(_source(path), str(path), "exec", dont_inherit=True), vars(module))
         return module
     finally:
         for folder in added:

@@ -5,7 +5,7 @@ Arrays are NumPy object arrays of SymPy numbers and truth values.
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,8 @@ from symcal.reading.code.branches import Untraceable, bounded, decide
 from symcal.reading.code.float_constants import constant
 
 Formulas = NDArray[np.object_]
-# SymPy tries to decide each comparison, and again whenever the formula around it is rebuilt.
-_LARGEST_COMPARED = 300
+# SymPy tries to decide each comparison, and again whenever the formula around it is rebuilt. So nested ones cost most.
+_LARGEST_COMPARED, _LARGEST_IF_NESTED, _USUAL_NESTING = 3000, 300, 3
 
 
 def number(value: sp.Basic) -> sp.Expr:
@@ -29,8 +29,18 @@ def truth(value: sp.Basic) -> sp.Basic:
     return _compare(sp.Ne)(value, sp.S.Zero) if isinstance(value, sp.Expr) else value
 
 
+@lru_cache(maxsize=8192)
+def _nested_choices(value: object) -> int:
+    inner = max(map(_nested_choices, getattr(value, "args", ())), default=0)
+    return inner + isinstance(value, sp.Max | sp.Min | sp.Piecewise)
+
+
+def _comparable(value: sp.Basic) -> Any:
+    return bounded(value, _LARGEST_IF_NESTED if _nested_choices(value) > _USUAL_NESTING else _LARGEST_COMPARED)
+
+
 def _extreme(function: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
-    return lambda *values: function(*(bounded(value, _LARGEST_COMPARED) for value in values))
+    return lambda *values: function(*map(_comparable, values))
 
 
 def each(function: Callable[..., Any], *arrays: Any) -> Formulas:
@@ -75,7 +85,7 @@ def _compare(relation: Callable[[sp.Expr, sp.Expr], sp.Basic]) -> Callable[[sp.E
             return result
         if left.has(sp.nan) or right.has(sp.nan):
             return sp.true if relation is sp.Ne else sp.false
-        return relation(bounded(left, _LARGEST_COMPARED), bounded(right, _LARGEST_COMPARED))
+        return relation(_comparable(left), _comparable(right))
 
     return compare
 

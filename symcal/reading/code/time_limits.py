@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from types import FrameType
 from typing import Any
@@ -10,24 +10,34 @@ from typing import Any
 from symcal.errors import InputError, OutOfTime
 from symcal.runtime.deadline import check_time, time_limit
 
-# A short limit is meant for the findings, and the first reading also has to import its tracer.
-_LEAST_SECONDS = 3.0
+MOST_CLASSES = 30
 LIBRARIES = frozenset(("numpy", "scipy", "torch", "sympy", "mpmath", "symcal"))
-_is_limited = ContextVar("is_limited", default=False)
+_seconds: ContextVar[float | None] = ContextVar("seconds", default=None)
+# A short limit is meant for the findings.
+_least_seconds = ContextVar("least_seconds", default=3.0)
+
+
+def allow_at_least(seconds: float) -> None:
+    """For a worker, which has a limit of its own on reading, and gives `timeout` only the share of one finding."""
+    _least_seconds.set(seconds)
 
 
 @contextmanager
 def time_to_read(seconds: float | None, *sources: object) -> Iterator[None]:
-    """Limits the reading of `sources`, if one of them is code."""
-    limit = max(seconds, _LEAST_SECONDS) if seconds and any(map(callable, sources)) else None
-    token = _is_limited.set(limit is not None)
+    """Limits each `stage` in the reading of `sources`, if one of them is code."""
+    token = _seconds.set(max(seconds, _least_seconds.get()) if seconds and any(map(callable, sources)) else None)
     try:
-        with time_limit(limit):
-            yield
+        yield
     except OutOfTime as stop:
         raise InputError(f"the loss could not be read: {stop}; a longer timeout (--timeout) may be enough") from None
     finally:
-        _is_limited.reset(token)
+        _seconds.reset(token)
+
+
+def stage(classes: int | None) -> AbstractContextManager[None]:
+    """The limit is for every three classes, since each label is tried and traced by itself."""
+    seconds = _seconds.get()
+    return time_limit(seconds and seconds * max(1, min(classes or 0, MOST_CLASSES) // 3))
 
 
 @contextmanager
@@ -42,7 +52,7 @@ def interruptible() -> Iterator[None]:
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         return None if package in LIBRARIES or package in sys.stdlib_module_names else on_line
 
-    if not _is_limited.get() or sys.gettrace() is not None:  # A debugger may have the hook.
+    if _seconds.get() is None or sys.gettrace() is not None:  # A debugger may have the hook.
         yield
         return
     sys.settrace(on_call)

@@ -1,5 +1,6 @@
 """From code to a loss: find how to call it, trace it, check the result, and say how it was read."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -18,8 +19,11 @@ from symcal.reading.code.call_forms import CallForm, N
 from symcal.reading.code.calling import Caller, Failed
 from symcal.reading.code.form_choice import find_form
 from symcal.reading.code.keywords import Keywords, keywords
+from symcal.reading.code.labels import is_row_of_signs
 from symcal.reading.code.partials import Partials
 from symcal.reading.code.quiet import quiet
+from symcal.reading.code.time_limits import stage
+from symcal.reading.code.torch_backend.support import torch_fault
 from symcal.reading.code.vectors import VectorFormula
 from symcal.reading.meaning.evaluation import mirrored
 from symcal.reading.meaning.gradients import integrated
@@ -53,17 +57,19 @@ def read_code(
     base = Caller(function, CallForm("numpy", (), ()), given.fixed, given.free)
     base = replace(base, logarithms=prediction != "score" and conventions.names_logarithms(function.prediction))
     points = probes.inside(*(scores or (sp.S.Zero, sp.S.One)))
-    caller = find_form(base, points, labels, classes)
-    caller = replace(caller, seen=Observed())  # Forget the forms that did not work.
-    caller.failure(probes.vectors(caller.form.classes, "probability", 1)[0] if caller.form.classes else points[2], 1)
-    if caller.seen.takes_logarithms and prediction != "score" and conventions.named(caller) is None:
-        caller = replace(caller, logarithms=True)
-    if not caller.form.classes:
-        loss: Loss | VectorLoss = _binary(
-            caller, given, "score" if scores and not prediction else prediction, labels, scores
-        )
-    else:
-        loss = _multiclass(caller, given, prediction)
+    if "torch" in sys.modules:
+        torch_fault()  # It imports the tracer, which is not to count against the time limit.
+    with stage(classes):
+        caller = replace(find_form(base, points, labels, classes), seen=Observed())  # Forget the forms that failed.
+    classes = caller.form.classes
+    with stage(classes):
+        caller.failure(probes.vectors(classes, "probability", 1)[0] if classes else points[2], 1)
+        if caller.seen.takes_logarithms and prediction != "score" and conventions.named(caller) is None:
+            caller = replace(caller, logarithms=True)
+        if classes:
+            loss: Loss | VectorLoss = _multiclass(caller, given, prediction)
+        else:
+            loss = _binary(caller, given, "score" if scores and not prediction else prediction, labels, scores)
 
     formulas = [loss.pos, loss.neg] if isinstance(loss, Loss) else [loss.formula]
     for name, (symbol, _) in given.free.items():
@@ -134,10 +140,12 @@ def _binary(
 def _multiclass(caller: Caller, given: Keywords, prediction: Prediction | None) -> VectorLoss:
     form = caller.form
     prediction = prediction or conventions.vector_prediction(caller, form.classes)
+    coding = "a one-hot label" if form.one_hot else "the index of the class"
+    if form.one_hot and prediction == "score" and is_row_of_signs(caller):
+        caller, coding = caller.in_form(other_class=-1), "a row with 1 for the class and -1 for each other"
     reduction = _reduction(caller, probes.vectors(form.classes, prediction, 6), range(form.classes))
     vector = VectorFormula(caller, reduction, prediction, given.ranges)
     entries = _as_what(caller, "the scores" if prediction == "score" else "the probabilities")
-    coding = "a one-hot label" if form.one_hot else "the index of the class"
     notes = [
         f"Traced with {caller.function.prediction} as {entries} of {form.classes} classes, and {caller.function.label} "
         f"as {coding}. Class 1 here is class {form.first_class} in the code."

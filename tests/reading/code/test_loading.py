@@ -85,6 +85,23 @@ def test_a_file_that_fails_on_import(tmp_path, source, cause):
         load(f"{tmp_path / 'broken.py'}:f")
 
 
+@pytest.mark.parametrize(
+    ("first_line", "encoding"),
+    [("", "utf-16"), ("", "utf-8-sig"), ("# coding: utf-8", "utf-16"), ("# -*- coding: latin-1 -*-", "latin-1")],
+)
+def test_a_file_as_an_editor_saves_it(tmp_path, first_line, encoding):
+    (tmp_path / "saved.py").write_text(f"{first_line}\ndef f():\n    return 'é'\n", encoding, newline="\r\n")
+    assert load(f"{tmp_path / 'saved.py'}:f")() == "é"
+    with pytest.raises(InputError, match="the file defines f"):
+        load(str(tmp_path / "saved.py"))
+
+
+def test_a_file_in_an_undeclared_encoding(tmp_path):
+    (tmp_path / "saved.py").write_text("name = 'é'", "latin-1")
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        load(f"{tmp_path / 'saved.py'}:f")
+
+
 def test_a_file_inside_a_package(tmp_path):
     package = tmp_path / "package_of_losses"
     package.mkdir()

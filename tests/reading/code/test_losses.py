@@ -36,7 +36,7 @@ def assert_same(found, expected, variable):
     points = [sp.Rational(k, 20) for k in range(1, 20)] if variable == q else [sp.Rational(k, 2) for k in range(-6, 7)]
     values = dict.fromkeys(expected.free_symbols - {variable}, sp.Rational(2, 7))
     assert found.free_symbols == expected.free_symbols
-    for point in points:
+    for point in points if found != expected else ():
         a, b = (side.xreplace(values | {variable: point}) for side in (found, expected))
         assert a == b or abs((a - b).evalf(30)) < 1e-25, f"{found} at {point}"
 
@@ -64,7 +64,7 @@ def assert_same_vector_loss(loss, formula):
     expected = read(formula, classes=loss.classes)
     assert loss.prediction == expected.prediction
     points = [[sp.Rational((step * k) % 11 + 1, 7) for k in range(1, loss.classes + 1)] for step in (3, 5, 8)]
-    for point, label in product(points, range(loss.classes)):
+    for point, label in product(points, range(loss.classes)) if loss.formula != expected.formula else ():
         point = [x / sum(point) for x in point] if loss.prediction == "probability" else [2 * x - 1 for x in point]
         difference = written_out(loss.formula, point, label) - written_out(expected.formula, point, label)
         assert abs(difference.evalf(30)) < 1e-25

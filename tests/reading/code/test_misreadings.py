@@ -1,5 +1,6 @@
 """Code that runs in a form that it was not written for, or agrees with a formula on single examples alone."""
 
+import contextvars
 import itertools
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.special import expit, log_softmax, softmax
 import symcal
 from symcal.errors import InputError
 from symcal.reading import read
+from symcal.reading.code.time_limits import allow_at_least
 from symcal.runtime import deadline
 from tests.reading.code.test_losses import assert_same_vector_loss
 
@@ -69,6 +71,22 @@ def guarded(p, y, c):
     return -c * np.log(p[y])
 
 
+def over_the_examples(logits, y):
+    return -np.take_along_axis(log_softmax(logits, 0), np.expand_dims(y, -1), -1).mean()
+
+
+def of_one_example(logits, y: int):
+    return -np.sum(np.eye(3)[y] * log_softmax(logits))
+
+
+def at_three_scales(z, y):
+    return np.exp(-(y * z)[:, None] * np.array([1, 2, 3])).sum(1).mean()
+
+
+def in_two_columns(p, y):
+    return -np.log(np.concatenate([1 - p, p], 1)[np.arange(len(p)), y.ravel()]).mean()
+
+
 def newton(t):
     x = t
     for _ in range(8):
@@ -112,6 +130,14 @@ READ = {
         ENTROPY,
     ),
     "column-by-column": (column_by_column, 3, PER_CLASS),
+    "declared-one-example": (of_one_example, 3, ENTROPY),
+    "table-on-a-batch": (lambda p, y: -np.log(p[..., y]), 3, "-log(p[y])"),
+    "reward-of-two": (lambda p, y: np.where(y == 1, p[:, 1], p[:, 0]), 2, "p[y]"),
+    "row-of-signs": (
+        lambda scores, y: np.exp(-y * scores) @ [1, 2],
+        2,
+        "exp(-s[1]) + 2*exp(s[2]) if y == 1 else exp(s[1]) + 2*exp(-s[2])",
+    ),
 }
 
 
@@ -126,6 +152,9 @@ COUPLES, MORE = "couples the examples of a batch", "has a loss for more than"
 REFUSED = {
     "focal-of-the-mean": (focal_of_the_mean, {}, COUPLES),
     "root-of-each-image": (root_of_each_image, {}, COUPLES),
+    "softmax-over-the-examples": (over_the_examples, {}, f"{COUPLES}.*check its axes"),
+    "labels-from-one": (lambda p, y: (1 - y) * np.log(p) + (y - 2) * np.log(1 - p), {}, "coded as 1/2"),
+    "binary-with-an-inner-axis": (at_three_scales, {}, "both as a binary loss"),
     "by-position": (lambda logits, y: (binary(logits, y) * 0.99 ** np.arange(len(y))).mean(), {}, COUPLES),
     "capped-mean": (lambda logits, y: min(binary(logits, y).mean(), 1000), {}, COUPLES),
     "flooded": (lambda logits, y: abs(entropies(logits, y).mean() - 1e-3) + 1e-3, {}, COUPLES),
@@ -144,7 +173,7 @@ REFUSED = {
     "swapped-labels": (column_by_column, {"labels": (0, 1)}, "leave out labels"),
     "stated-otherwise": (smoothed, {"classes": 3}, "takes 4 classes, not 3"),
     "long-table": (lambda logits, y: np.arange(1, 101)[y] * entropies(logits, y), {}, "would need 100 classes"),
-    "wide": (lambda p, y: -(np.eye(100)[y] * np.log(p)).sum(1), {}, "would need 100 classes"),
+    "wide": (lambda p, y: -(np.eye(40)[y] * np.log(p)).sum(1), {}, "would need 40 classes"),
     "loss-and-gradient": (lambda z: np.stack([np.exp(-z), -2 * np.exp(-z)], -1), {}, "2 values for each example"),
     "root-that-cancels": (lambda z: np.sqrt(1 - z) ** 4, {}, "no real value at the prediction 1.137"),
     "steep-sigmoid": (lambda x, y: -np.log(np.where(y, expit(9 * x), 1 - expit(9 * x))), {}, "probability or a score"),
@@ -158,6 +187,24 @@ REFUSED = {
 def test_what_only_seems_to_be_a_loss_of_one_example(source, arguments, cause):
     with pytest.raises(InputError, match=cause):
         read(source, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("source", "classes", "formula"),
+    [
+        (lambda p, y: -np.log(p[np.arange(len(y)), 1 - y]), 2, "-log(1 - p[y])"),
+        (lambda scores, y: np.exp(-(y * scores).sum(1)), 3, "exp(-s[y])"),
+        (lambda p, y: ((p.cumsum(-1) - y.cumsum(-1)) ** 2).sum(-1), 3, "(p[1] - (y == 1))**2 + (p[3] - (y == 3))**2"),
+    ],
+    ids=["swapped", "picked-by-one-hot", "cumulative-one-hot"],
+)
+def test_the_label_with_a_given_number_of_classes(source, classes, formula):
+    assert_same_vector_loss(read(source, classes=classes), formula)
+
+
+def test_binary_code_that_makes_columns_of_its_own():
+    assert read(at_three_scales, labels=(-1, 1)) == read("exp(-t) + exp(-2*t) + exp(-3*t)")
+    assert read(in_two_columns, labels=(0, 1)) == read("-log(q)")
 
 
 def test_a_boolean_label():
@@ -202,3 +249,13 @@ def test_reading_obeys_the_time_limit(use, source, monkeypatch):
     monkeypatch.setattr(deadline, "monotonic", itertools.count(step=0.1).__next__)
     with pytest.raises(InputError, match="could not be read: the time limit of 10 s ran out"):
         use(source)
+
+
+def test_many_classes_and_workers_have_longer(monkeypatch):
+    monkeypatch.setattr(deadline, "monotonic", itertools.count().__next__)
+    with pytest.raises(InputError, match="the time limit of 40 s ran out"):
+        symcal.analyze(endless, classes=12)
+    worker = contextvars.copy_context()
+    worker.run(allow_at_least, 60)
+    with pytest.raises(InputError, match="the time limit of 60 s ran out"):
+        worker.run(symcal.analyze, endless)

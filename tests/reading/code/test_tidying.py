@@ -8,6 +8,7 @@ import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from symcal.reading.code.branches import Untraceable
 from symcal.reading.code.float_constants import constant
 from symcal.reading.code.operations import ENTRYWISE
 from symcal.reading.code.tidy_branches import tidy
@@ -42,6 +43,15 @@ def test_a_clamp_that_never_acts_is_dropped():
 def test_a_different_value_at_one_point_is_kept():
     spike = sp.Piecewise((5, sp.Eq(t, 1)), (t, True))
     assert [tidy(spike, t, -sp.oo, sp.oo, {}, limits_at_ends=False).subs(t, x) for x in (0, 1, 2)] == [0, 5, 2]
+
+
+def test_a_long_formula_may_be_compared_unless_its_choices_are_nested():
+    long = nested = sp.Add(*(sp.Symbol(f"x{k}", real=True) for k in range(400)))
+    assert ENTRYWISE["lt"](long, t) == (long < t)
+    for k in range(4):
+        nested = sp.Max(k, 2 * nested, evaluate=False)
+    with pytest.raises(Untraceable, match="too large"):
+        ENTRYWISE["lt"](nested, t)
 
 
 def _operation(name):

@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 
 from symcal.reading.code.arguments import LossFunction
-from symcal.reading.code.backend import check_one_loss
+from symcal.reading.code.backend import Call, check_one_loss
 from symcal.reading.code.numpy_backend.arrays import Plain, Traced, formulas_of, is_traced
 from symcal.reading.code.numpy_backend.rebinding import rebound
 from symcal.reading.code.operations import Formulas, boxed
@@ -19,26 +19,18 @@ from symcal.reading.code.probes import Numbers
 class NumpyBackend:
     function: LossFunction
 
-    def numbers(self, inputs: Numbers, labels: Any, options: dict[str, Any], gradient: bool) -> Numbers:
-        if gradient:
+    def numbers(self, call: Call) -> Numbers:
+        if call.gradient:
             raise TypeError("NumPy computes no gradient")
-        output = self.function.call(_unboxed(inputs), _unboxed(labels), options)
+        output = self.function.call(_unboxed(call.inputs), _unboxed(call.labels), call.options)
         check_one_loss(output)
         if is_traced(output) or hasattr(output, "requires_grad") or np.iscomplexobj(output):
             raise TypeError(f"it returned {type(output).__name__}, not a real number")
         return np.array(output, dtype=float)
 
-    def formulas(
-        self,
-        inputs: Numbers,
-        labels: Any,
-        options: dict[str, Any],
-        gradient: bool,
-        entries: Formulas,
-        free: Mapping[str, sp.Symbol],
-    ) -> Formulas:
-        options = options | {name: Traced(symbol) for name, symbol in free.items()}
-        output = self.function.call(Traced(entries), _unboxed(labels.view(Plain)), options, rebound)
+    def formulas(self, call: Call, entries: Formulas, free: Mapping[str, sp.Symbol]) -> Formulas:
+        options = call.options | {name: Traced(symbol) for name, symbol in free.items()}
+        output = self.function.call(Traced(entries), _unboxed(call.labels.view(Plain)), options, rebound)
         return boxed(sp.nan) if output is None else formulas_of(output)
 
 

@@ -8,7 +8,7 @@ import sympy as sp
 import torch
 
 from symcal.reading.code.arguments import LossFunction, as_tensor
-from symcal.reading.code.backend import Observed, check_one_loss
+from symcal.reading.code.backend import Call, Observed, check_one_loss
 from symcal.reading.code.branches import Untraceable
 from symcal.reading.code.numpy_backend.arrays import holds_traced
 from symcal.reading.code.operations import Formulas, boxed
@@ -21,29 +21,21 @@ class TorchBackend:
     function: LossFunction
     seen: Observed
 
-    def numbers(self, inputs: Numbers, labels: Any, options: dict[str, Any], gradient: bool) -> Numbers:
+    def numbers(self, call: Call) -> Numbers:
         with training():
-            leaf = torch.tensor(inputs, dtype=torch.float64, requires_grad=gradient)
-            output = self._run(leaf, leaf.clone(), labels, options, None)
+            leaf = torch.tensor(call.inputs, dtype=torch.float64, requires_grad=call.gradient)
+            output = self._run(leaf, leaf.clone(), call.labels, call.options, None)
         return output.detach().double().numpy()  # type: ignore[no-any-return]
 
-    def formulas(
-        self,
-        inputs: Numbers,
-        labels: Any,
-        options: dict[str, Any],
-        gradient: bool,
-        entries: Formulas,
-        free: Mapping[str, sp.Symbol],
-    ) -> Formulas:
+    def formulas(self, call: Call, entries: Formulas, free: Mapping[str, sp.Symbol]) -> Formulas:
         with training():
-            leaf = torch.tensor(inputs, dtype=torch.float64, requires_grad=gradient)
-            shadow, prediction = Shadow(), leaf.clone()
+            leaf = torch.tensor(call.inputs, dtype=torch.float64, requires_grad=call.gradient)
+            shadow, prediction, options = Shadow(), leaf.clone(), call.options
             shadow.write(prediction, entries)
             for name, symbol in free.items():
                 options = options | {name: torch.tensor(float(options[name]), dtype=torch.float64)}
                 shadow.write(options[name], boxed(symbol))
-            output = self._run(leaf, prediction, labels, options, shadow)
+            output = self._run(leaf, prediction, call.labels, options, shadow)
         self.seen.primitives |= shadow.primitives
         return boxed(sp.nan) if output is None else shadow.read(output)
 

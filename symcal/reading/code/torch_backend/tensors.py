@@ -37,6 +37,8 @@ def _widened(tensor: Any) -> Any:
         return tensor
     if not tensor.numel():
         return tensor.double()
+    if tensor.eq(tensor.sign()).all():  # Labels and masks, which are most of them.
+        return tensor.detach().double().contiguous()
     values, positions = np.unique(_numbers(tensor), return_inverse=True)
     meant = np.array([float(constant(value)) for value in values] if len(values) < 100 else values, dtype=float)
     return torch.from_numpy(meant[positions.ravel()]).reshape(tensor.shape)
