@@ -133,6 +133,12 @@ def test_the_convex_test_is_proved_only_on_request():
     assert [tex.count(r"\begin{proof}") for tex in proofs] == [1, 2]
 
 
+def test_a_linear_family_is_unbounded_and_has_no_threshold_where_it_is_constant():
+    report = symcal.analyze("1 - c*t", params={"c": ">= 0"}, timeout=None)
+    assert r"\phi \to -\infty" in derivation(report, read_options(only="calibrated")).tex
+    assert derivation(report, read_options(only="threshold,bayes_risk")).tex.count("change sides") == 1
+
+
 def test_a_finding_that_a_family_lacks_is_refused():
     with pytest.raises(symcal.InputError, match="nothing on regret; it has bayes_risk, calibrated"):
         theorem_on("ridge-hinge", "regret")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import groupby
+from itertools import groupby, product
 from math import inf
 
 import sympy as sp
@@ -24,8 +24,9 @@ from symcal.errors import Undecided
 from symcal.proof.steps import Named, Step, chain, step
 from symcal.proof.written import Terms
 from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.attempts import optional
 from symcal.reals.calculus.limits import limit
-from symcal.reals.case_split import Case
+from symcal.reals.case_split import Case, fixed_in
 from symcal.reals.signs.constants import compare, sign
 
 Criterion = Callable[[CaseWriter], Step]
@@ -72,7 +73,13 @@ def _slope(writer: CaseWriter, label: str, value: Form) -> Named:
 def by_convexity(writer: CaseWriter) -> Step:
     analysis = writer.analysis
     _require(shape.concavity(analysis) is None)
-    slopes = []
+    slopes, pieces = [], analysis.partition.pieces
+    for label, (piece, end, side) in product(
+        LABELS, ((pieces[-1], pieces[-1].high, -1), (pieces[0], pieces[0].low, 1))
+    ):
+        if optional(partial(limit, getattr(piece, label), end, side)) == -inf:
+            name = Named(writer.role(label), 0)
+            return step("unbounded", holds=False, name=name, at=number(end), side=side, bounds=())
     for label in LABELS:
         left, right = _slopes(analysis, label)
         if compare(left, right):
@@ -175,9 +182,14 @@ def _tried(prover: Prover, criterion: Criterion, verdicts: Sequence[Case[bool]])
     )
 
 
+def _is_wide_and_settled(case: Case[Step]) -> bool:
+    return case.result is not None and len(fixed_in(case.box)) < len(case.box)
+
+
 def by_one_criterion(prover: Prover, verdicts: Sequence[Case[bool]]) -> list[Case[Step]]:
-    """The decided cases, by the criterion that leaves the fewest. Those that it leaves have no result."""
+    """The decided cases, by the criterion that settles the most. Those that it leaves have no result."""
     convex = _tried(prover, by_convexity, verdicts)
     if all(case.result for case in convex):
         return convex
-    return min(convex, _tried(prover, by_mirror_images, verdicts), key=lambda found: sum(not c.result for c in found))
+    tried = convex, _tried(prover, by_mirror_images, verdicts)
+    return max(tried, key=lambda found: (all(case.result for case in found), sum(map(_is_wide_and_settled, found))))

@@ -25,11 +25,14 @@ def falling(writer: CaseWriter, piece: Piece, low: Bound) -> tuple[Step, ...]:
     ends = low, piece.high
     whole = signed(writer, "difference'", (piece.pos - piece.neg).derivative(), *ends)
     slopes = {"pos'": piece.pos.derivative(), "neg'": piece.neg.derivative()}
-    is_easy = whole["by_hand"] and size(whole["claim"].terms[1]) <= LONGEST_CELL
+    is_easy = whole["by_hand"] and not whole["notes"] and size(whole["claim"].terms[1]) <= LONGEST_CELL
     if is_easy or [signs_on(slope, *ends) for slope in slopes.values()] != [(-1,), (1,)]:
         return (whole,)
     apart = tuple(signed(writer, role, slope, *ends) for role, slope in slopes.items())
-    return apart if all(part["by_hand"] for part in apart) else (whole,)
+    is_shorter = (
+        not whole["by_hand"] or size(whole["claim"].terms[1]) > LONGEST_CELL or not any(p["notes"] for p in apart)
+    )
+    return apart if is_shorter and all(part["by_hand"] for part in apart) else (whole,)
 
 
 def above_the_boundary(analysis: Analysis) -> list[tuple[Piece, Bound]]:

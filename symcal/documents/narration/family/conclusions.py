@@ -63,7 +63,7 @@ def _crossing(writer: CaseWriter) -> Statement | None:
 
 def crossing(writer: CaseWriter) -> Step:
     """For listed minimizers."""
-    if (value := writer.analysis.threshold) is None:
+    if (value := calibration.threshold(writer.analysis)) is None:
         return step("none")
     return step("crossing", value=number(value), claim=_crossing(writer))
 
