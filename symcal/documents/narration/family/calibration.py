@@ -182,14 +182,14 @@ def _tried(prover: Prover, criterion: Criterion, verdicts: Sequence[Case[bool]])
     )
 
 
-def _is_wide_and_settled(case: Case[Step]) -> bool:
-    return case.result is not None and len(fixed_in(case.box)) < len(case.box)
+def _is_a_range_left(case: Case[Step]) -> bool:
+    return case.result is None and len(fixed_in(case.box)) < len(case.box)
 
 
 def by_one_criterion(prover: Prover, verdicts: Sequence[Case[bool]]) -> list[Case[Step]]:
-    """The decided cases, by the criterion that settles the most. Those that it leaves have no result."""
+    """The decided cases, by the criterion that leaves the fewest ranges. Those that it leaves have no result."""
     convex = _tried(prover, by_convexity, verdicts)
     if all(case.result for case in convex):
         return convex
     tried = convex, _tried(prover, by_mirror_images, verdicts)
-    return max(tried, key=lambda found: (all(case.result for case in found), sum(map(_is_wide_and_settled, found))))
+    return min(tried, key=lambda found: (not all(case.result for case in found), sum(map(_is_a_range_left, found))))
