@@ -40,7 +40,8 @@ def _comparable(value: sp.Basic) -> Any:
 
 
 def _extreme(function: Callable[..., sp.Expr]) -> Callable[..., sp.Expr]:
-    return lambda *values: function(*map(_comparable, values))
+    """SymPy compares every pair of values, and the largest score is asked for again for each example and label."""
+    return lru_cache(maxsize=256, typed=True)(lambda *values: function(*map(_comparable, values)))
 
 
 def each(function: Callable[..., Any], *arrays: Any) -> Formulas:
