@@ -105,6 +105,7 @@ class VectorOracle:
         """The risk still falls steeply at the edge of the search."""
         if self.problem.on_simplex:
             return self.least(eta) < -30
-        return self.least(eta) < self.least(eta, reach=FAR / 4) - 0.2 and self.least(eta) < (
-            self.least(eta, reach=FAR / 2, effort=2) - 0.1
-        )
+        falls = self.least(eta) < self.least(eta, reach=FAR / 4) - 0.2
+        falls = falls and self.least(eta) < self.least(eta, reach=FAR / 2, effort=2) - 0.1
+        # A bounded loss of a tenth of the score levels off only beyond FAR.
+        return falls and self.least(eta, reach=8 * FAR) < self.least(eta, reach=4 * FAR, effort=2) - 0.1
