@@ -57,10 +57,12 @@ class VectorOracle:
         self.lattice = self._chance.permutation(lattice)[:3000].T
 
     def risks(self, eta, points):
-        # A probability of 0 stands for the limit, as in 0*log(0).
+        # A probability of 0 or 1 stands for the limit, as in 0*log(0).
         entries = [None, *(np.maximum(points, 1e-300) if self.problem.on_simplex else points)]
         with np.errstate(all="ignore"):
             total = sum(share * self._loss(entries, y) for y, share in enumerate(eta, 1) if share) + 0 * points[0]
+            if self.problem.on_simplex and np.isnan(total).any() and points.max() == 1:
+                total = np.where(np.isnan(total), self.risks(eta, np.minimum(points, 1 - 2**-53)), total)
         return np.where(np.isnan(total), np.inf, total)
 
     def risk(self, eta, point):
