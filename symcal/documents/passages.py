@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
-from symcal.documents.latex.notation import Notation
 from symcal.documents.latex.text import Tex
 from symcal.errors import InputError
 
@@ -29,8 +28,8 @@ class _Passage:
 class Passages:
     """A first rendering prints every passage and notes what each uses. A second one prints only the `chosen`."""
 
-    def __init__(self, notation: Notation, chosen: Collection[str] | None = None) -> None:
-        self._notation, self._chosen = notation, chosen
+    def __init__(self, recent_roles: Callable[[], set[str]], chosen: Collection[str] | None = None) -> None:
+        self._recent_roles, self._chosen = recent_roles, chosen
         self._found = {_OUTSIDE: _Passage()}
         self._open = [_OUTSIDE]
         self._was_asked = False
@@ -62,7 +61,7 @@ class Passages:
         return name in (self._chosen or ())
 
     def _note_symbols(self) -> None:
-        self._found[self._open[-1]].symbols.update(self._notation.recently_used())
+        self._found[self._open[-1]].symbols.update(self._recent_roles())
 
     def finish(self, text: str) -> None:
         """The innermost open passage, or the whole document, came out as `text`."""

@@ -180,7 +180,7 @@ def _filled(
     width, points = _FRAGMENT_PAGE if options.fragment else (59.0, 645.0) if landscape else _PAGE
     prefix = options.label_prefix.rstrip(":") + ":" if options.label_prefix else ""
     layout = LineBreaker(Printer(notation, "p" if reads_probabilities else "s"), width, prefix)
-    figures, passages = Figures(layout, points), Passages(notation, chosen)
+    figures, passages = Figures(layout, points), Passages(layout.printer.recent_roles, chosen)
 
     def listed(things: Iterable[Any], last: str = "and") -> Tex:
         """a, b and c"""

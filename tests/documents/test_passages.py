@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from symcal import InputError
+from symcal import InputError, eta
+from symcal.proof.steps import Named
 
 BODY = """
 <% call passage("summary", about="whole") %>SUMMARY<% if shows("spare") %> POINTER<% endif %> <% endcall %>
@@ -45,3 +46,9 @@ def test_a_clash_in_a_passage_that_is_not_printed_is_none(page):
     assert "TWO" in page(BODY, only="convex", notation="H=C").tex
     with pytest.raises(InputError, match="would both be written"):
         page(BODY, only="psi", notation="H=C")
+
+
+def test_a_formula_that_was_printed_before_still_brings_its_definition(page):
+    body = """<% call passage("least", defines="H") %>LEAST $<< h >>$<% endcall %>
+    <% call passage("use", about="psi") %>$<< h >>$<% endcall %>"""
+    assert "LEAST" in page(body, {"h": Named("H", 0, eta)}, only="psi").tex

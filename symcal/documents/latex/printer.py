@@ -49,6 +49,11 @@ class ExpressionPrinter:
             self._printed[key] = self._dispatched(thing)
         return self._printed[key]
 
+    def recent_roles(self) -> set[str]:
+        """Those printed since this was last called. A remembered formula would not show its roles again."""
+        self._printed.clear()
+        return self.notation.recently_used()
+
     def rename(self, role: str, latex: str | None) -> None:
         """From now on a role, with its derivatives, is spelt like this, or with None as the notation has it."""
         if self._renamed.get(role, "") != (latex or ""):
