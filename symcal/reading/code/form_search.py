@@ -98,6 +98,9 @@ class FormSearch:
             return None
         if not form.one_hot and labels.counts_from_one(caller):
             caller = caller.in_form(first_class=1)
+        elif not form.one_hot and labels.wraps_around(caller):
+            self.failures.append(Failed(f"it has no class {form.classes}", 0))
+            return None
         if not labels.tells_classes_apart(caller):
             self.failures.append(Failed(f"it does not tell {form.classes} classes apart", 0))
             return None
@@ -144,7 +147,7 @@ class FormSearch:
             except Coupled as error:
                 coupled, self.evidence = caller, str(error)
                 continue
-            if form.one_hot and binary and not self.couples_pixels and _acts_entrywise(caller, binary):
+            if form.one_hot and binary and self._is_binary_in_each_entry(caller, binary):
                 # Code that insists on an axis of classes is read along it, if the user gave their number.
                 return caller if asked and binary.form.shape == (N, 1) else None
             # Off the simplex, since on it the denominator of Dice is a constant.
@@ -156,6 +159,12 @@ class FormSearch:
         if coupled is not None and (binary is None or not coupled.form.one_hot and labels.direction(coupled)):
             self.doubt = coupling(coupled, self.evidence)
         return None
+
+    def _is_binary_in_each_entry(self, vector: Caller, binary: Caller) -> bool:
+        if self.couples_pixels or not _acts_entrywise(vector, binary):
+            return False
+        # A sum along the classes can be a sound loss although no entry is one by itself.
+        return not labels.pulls_one_way(binary, (0.1, 0.4, 0.6, 0.9), self.coding[0]) or _ignores_axes(vector, binary)
 
     def _if_for_one_example(self) -> str:
         return f" (check its axes; if it is meant for one example, declare `{self.base.function.label}: int`)"

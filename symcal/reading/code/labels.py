@@ -76,6 +76,20 @@ def counts_from_one(caller: Caller) -> bool:
     return not direction(caller) and bool(direction(caller.in_form(first_class=1)))
 
 
+def wraps_around(caller: Caller) -> bool:
+    """Whether code for K - 1 classes that count from 1 runs on K from 0 only because `w[0 - 1]` is the last entry."""
+    classes = caller.form.classes
+    if classes < 3 or direction(caller) or not ignores_input(caller.curve(_points(caller), classes)):
+        return False
+    return bool(direction(caller.in_form(classes=classes - 1, first_class=1)))
+
+
+def pulls_one_way(binary: Caller, points: Sequence[float], negative: int) -> bool:
+    """Whether both labels want the same end of the range, as the entries of a smoothed cross-entropy do."""
+    rises = [np.sign(np.nan_to_num(np.diff(binary.curve(points, label)))) for label in (1, negative)]
+    return bool((rises[0] == rises[1]).all())
+
+
 def is_row_of_signs(one_hot: Caller) -> bool:
     """Whether the other classes have the label -1, not 0: the code applies a function to each margin `y * s`."""
     signed, own = one_hot.in_form(other_class=-1), np.arange(one_hot.form.classes) == 0

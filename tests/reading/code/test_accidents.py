@@ -1,0 +1,35 @@
+"""Code that runs in a form that it was not written for."""
+
+import math
+
+import numpy as np
+import pytest
+
+import symcal
+
+
+def smoothed(probs, y):
+    return -((0.9 * y + 0.02) * np.log(probs)).sum(-1).mean()
+
+
+def wrong_sign(probs, y):
+    return np.mean(-y * np.log(probs) + (1 - y) * np.log(1 - probs))
+
+
+def two_classes_from_one(logits, y):
+    return [1.0, 0.5][y - 1] * (math.log(sum(map(math.exp, logits))) - logits[y - 1])
+
+
+def test_a_smoothed_cross_entropy_is_not_taken_for_a_binary_loss():
+    with pytest.raises(symcal.InputError, match="classes="):
+        symcal.read(smoothed)
+    assert symcal.read(smoothed, classes=3).classes == 3
+
+
+def test_a_binary_loss_with_a_wrong_sign_is_read_as_written():
+    assert str(symcal.read(wrong_sign).neg) == "log(1 - q)"
+
+
+def test_a_negative_index_makes_no_third_class():
+    report = symcal.analyze(two_classes_from_one, timeout=120)
+    assert report.classes == 2 and float(report.bayes_risk(["1/3", "2/3"])) == pytest.approx(2 * math.log(2) / 3)
