@@ -59,6 +59,9 @@ FORMS = [
     (log(SumOver(exp(Entry(k)), k, sp.true)) - Entry(y), r"\log\left(\sum_{k} e^{s_{k}}\right) - s_{y}"),
     (MaxOver(1 + Entry(k), k, sp.Ne(k, y)), r"\max_{k \ne y} (1 + s_{k})"),
     (sp.CRootOf(t**3 - t - 1, 0), r"1.3247\ldots"),
+    (-sp.CRootOf(t**3 - t + 1, 0), r"1.3247\ldots"),
+    (1 + 2 * t * sp.CRootOf(t**3 - t + 1, 0), r"1 - 2 \cdot 1.3247\ldots t"),
+    (SumOver(Entry(k) ** 2, k, sp.true) - log(Entry(y)), r"-\log s_{y} + \sum_{k} s_{k}^{2}"),
     (sp.Integer(10) ** 40, r"1 \times 10^{40}"),
     (sp.Symbol("gamma_1") * sp.Symbol("margin"), r"\gamma_{1}\mathrm{margin}"),
 ]

@@ -72,7 +72,7 @@ def test_long_formulas_stay_on_the_page(name):
 
 def test_the_example_that_is_asked_for(tmp_path):
     report = report_on("one-versus-all-hinge-3")
-    assert "chooses class 3" in derivation(report, read_options(eta="0.25,0.4,0.35", ties="last")).tex
+    assert "chooses class~3" in derivation(report, read_options(eta="0.25,0.4,0.35", ties="last")).tex
     symcal.analyze(CASES["softmax-cross-entropy-3"]["loss"], classes="K").write(tmp_path / "softmax.pdf")
     assert (tmp_path / "softmax.pdf").read_bytes().startswith(b"%PDF")
 
@@ -81,7 +81,7 @@ def test_the_example_that_is_asked_for(tmp_path):
     ("name", "has_wrong"), [("crammer-singer-3", True), ("adversarial", False), ("brier-3", False)]
 )
 def test_the_simplex_is_dark_only_where_a_wrong_class_is_chosen(name, has_wrong):
-    assert simplex_picture(report_on(name)._problem, None, None, ()).has_wrong is has_wrong
+    assert simplex_picture(report_on(name)._problem, None, ()).has_wrong is has_wrong
 
 
 @pytest.mark.parametrize(
@@ -106,10 +106,38 @@ def test_only_says_what_is_absent():
         text(report_on("weston-watkins"), only="proper")
 
 
-def test_a_known_theorem_is_cited_and_proved_on_request():
+def test_a_lemma_is_credited_and_proved_on_request():
     report = report_on("pairwise-exponential-3")
-    assert "For a proof, see Zhang (2004)" in text(report) and "A split changes" not in text(report)
+    assert "Compare Zhang (2004)" in text(report) and "A split changes" not in text(report)
     assert "A split changes" in text(report, self_contained=True)
+    assert "A split changes" in text(report, only="calibrated")
+
+
+@pytest.mark.parametrize(
+    ("loss", "has"),
+    [
+        ("min(0, 2/5 - p[y]) - p[y]", "Neither slope jumps upward"),
+        ("(2/5 - p[y])**3 - sum(p[k]**2 for k in classes)", r"+ 2 h^{(m)}(c)$ for even $m$"),
+        ("min(1, 3 - 3*p[y])", "just above $b$"),
+    ],
+)
+def test_each_variant_of_the_falling_entry_is_proved(loss, has):
+    assert has in text(symcal.analyze(loss, classes=3), only="calibrated")
+
+
+def test_a_member_that_is_a_known_loss_is_no_case_of_its_own():
+    report = symcal.analyze(
+        "sum(log(1 + a*exp(s[k] - s[y])) for k in classes if k != y)", classes=2, params={"a": "> 0"}
+    )
+    shown = text(report)
+    assert r"\emph{Let}" not in shown and "softmax" not in shown and "figure" not in shown
+
+
+def test_a_symmetric_table_of_vertices_is_whole():
+    loss = "sum(max(0, 1 + s[k] - s[y], 2*(s[k] - s[y])) for k in classes if k != y) + max(0, 1 - s[y])"
+    shown = text(symcal.analyze(loss, classes=3, sum_to_zero=True), only="calibrated")
+    assert "$(1/3, 1/3, -2/3)$ & $(5/3, 5/3, 17/3)$ & $8/3$" in shown and "$(0, 3, 8)$" in shown
+    assert "$(3, 0, 8)$" not in shown and "These are the first" not in shown and "shift" not in shown
 
 
 def test_a_claim_that_always_fails_is_not_said_to_fail_sometimes():
@@ -126,3 +154,10 @@ def test_a_piecewise_linear_proof_lists_its_vertices():
 def test_rounding_makes_no_tie():
     shown = text(symcal.analyze("logsumexp(s) - s[y] + 10**6*sum(s[k]**2 for k in classes)", classes=3))
     assert r"(1.333 \times 10^{-7}," in shown and "ties go to" not in shown
+
+
+@pytest.mark.parametrize(("sign", "moves"), [("-", "rises"), ("+", "falls")])
+def test_the_table_of_optimal_scores_says_which_way_they_move(sign, moves):
+    loss = f"max(0, 1 {sign} s[y])**2 + sum(exp(-({sign}s[k])) for k in classes if k != y)"
+    shown = text(symcal.analyze(loss, classes=3), only="calibrated")
+    assert f"$1/3 < a < 1$ & one point, which {moves} strictly" in shown

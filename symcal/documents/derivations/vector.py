@@ -12,6 +12,7 @@ from symcal.convex.exact_order import compare
 from symcal.documents.latex.text import Tex
 from symcal.documents.narration.multiclass import NarratedCase, Narrator, Region, defined, regions
 from symcal.documents.narration.multiclass_bayes import bayes_cases
+from symcal.documents.narration.multiclass_cases import in_fewer_cases
 from symcal.documents.narration.multiclass_facts import valued
 from symcal.documents.options import DocumentOptions
 from symcal.documents.plots.simplex import Picture, simplex_picture
@@ -89,7 +90,8 @@ def _cases(report: Any, claim: ClaimSection, *, is_shared: bool) -> tuple[Narrat
         return ()
     narrator = Narrator(after_properness=report.loss.prediction == "probability", working=Workbench(report).working)
     if not is_shared:
-        return tuple(narrator.cases(getattr(report, claim.name).proof))
+        proof = getattr(report, claim.name).proof
+        return tuple(narrator.cases(in_fewer_cases(report, proof) if claim.name == "calibrated" else proof))
     proved = narrator.cases(report.strictly_proper.proof, answers=(True,))
     return (*proved, *narrator.cases(report.proper.proof, answers=(False, None)))
 
@@ -128,7 +130,8 @@ def _member(report: Any) -> tuple[Any, dict[sp.Symbol, sp.Expr]]:
 
 
 def _picture(report: Any) -> Picture | None:
-    if report.classes not in (3, "K"):
+    """None where it would be the same as for every calibrated loss."""
+    if report.classes not in (3, "K") or report.calibrated.holds:
         return None
     try:
         loss, values = _member(report)
@@ -137,11 +140,11 @@ def _picture(report: Any) -> Picture | None:
             if report.classes == 3 and not values
             else type(report)(loss, timeout=Workbench(report).timeout).calibrated
         )
-        if verdict.proof and any(isinstance(part, Unbounded) for part in verdict.proof.steps):
+        if verdict.holds or verdict.proof and any(isinstance(part, Unbounded) for part in verdict.proof.steps):
             return None
         setting = tuple(sp.Eq(symbol, value, evaluate=False) for symbol, value in values.items())
         with Workbench(report).working():
-            return simplex_picture(Problem(loss, 3), verdict.holds, (verdict.witness or {}).get("eta"), setting)
+            return simplex_picture(Problem(loss, 3), (verdict.witness or {}).get("eta"), setting)
     except (Undecided, InputError):
         return None
 

@@ -12,6 +12,7 @@ from symcal.documents.latex.structures import RELATIONS, Printer
 from symcal.documents.latex.text import Tex, escape
 from symcal.documents.latex.textbook import shown_parts, size
 from symcal.documents.latex.width import math_width
+from symcal.model.vector_loss import Entry, y
 from symcal.proof.steps import Named, Statement
 from symcal.proof.written import LastTerm, SignOnly, Terms
 
@@ -42,7 +43,7 @@ class LineBreaker:
         self.width = width
         self.statements: list[Statement] = []
         self._label_prefix = label_prefix
-        self._abbreviated: dict[sp.Basic, str] = {}
+        self._abbreviated: dict[tuple[sp.Basic, str | None], str] = {}
         self._in_use: set[sp.Basic] = set()
         self._local_names: dict[str, Named] = {}
 
@@ -96,7 +97,8 @@ class LineBreaker:
             self._in_use.add(part)
 
     def _letter(self, part: sp.Basic) -> str:
-        number = self._abbreviated.setdefault(part, chr(_FIRST_NUMBER + len(self._abbreviated)))
+        key = part, self.printer.vector if part.has(Entry) else None
+        number = self._abbreviated.setdefault(key, chr(_FIRST_NUMBER + len(self._abbreviated)))
         return scripted(self.printer.notation["abbreviation"], "_", number)
 
     def recorded(self, thing: Any) -> Any:
@@ -105,6 +107,9 @@ class LineBreaker:
             self.statements.append(thing)
         if isinstance(named := thing.terms[0] if isinstance(thing, Statement) else thing, Named):
             self._share_letter(named)
+            # One document may have several losses. Entries are those of the vector in the last L(y, v).
+            if named.arguments[:1] == (y,) and named.value.has(Entry):
+                self.printer.read_entries_of(str(named.arguments[-1]))
         if isinstance(thing, SignOnly):
             return Tex({">": "$+$", "<": "$-$", "=": "$0$"}[thing.relations[-1]])
         if isinstance(thing, LastTerm):
@@ -236,7 +241,8 @@ class LineBreaker:
             for number in waiting:
                 if number not in numbers:
                     numbers[number] = str(len(numbers) + 1)
-                    part = list(self._abbreviated)[ord(number) - _FIRST_NUMBER]
+                    part, vector = list(self._abbreviated)[ord(number) - _FIRST_NUMBER]
+                    self.printer.read_entries_of(vector or self.printer.vector)
                     self.printer.abbreviations[letter := sp.Dummy()] = self._letter(part)
                     definitions.append(self._displayed([Statement((letter, part), ("=",))], None, _PAUSE, None))
                     waiting += _NUMBER.findall(definitions[-1])

@@ -13,6 +13,7 @@ from symcal.functions import ELEMENTARY
 from symcal.model.vector_loss import Entry
 from symcal.proof.steps import Named
 from symcal.proof.written import Factors, Ratio, Terms
+from symcal.reals import Enclosure
 
 _TALL = re.compile(r"\\(?:frac|sum|prod|int|begin)(?![a-z])")
 _SPELT = {name: function.latex for name, function in ELEMENTARY.items() if function.latex}
@@ -26,6 +27,12 @@ _CONSTANTS = {sp.oo: r"\infty", -sp.oo: r"-\infty"}
 def bracket(latex: str, left: str = "(", right: str = ")") -> str:
     gap = " " if left[-1].isalpha() else ""
     return rf"\left{left}{gap}{latex}\right{right}" if _TALL.search(latex) else f"{left}{gap}{latex}{right}"
+
+
+class Magnitude(sp.Expr):  # type: ignore[misc]
+    """A negative number that has no formula, written without its sign."""
+
+    is_commutative = True
 
 
 class ExpressionPrinter:
@@ -101,6 +108,9 @@ class ExpressionPrinter:
 
     _print_ComplexRootOf = _print_Enclosure
 
+    def _print_Magnitude(self, number: Magnitude) -> str:
+        return self(number.args[0]).removeprefix("-")
+
     def _print_Rational(self, number: sp.Rational) -> str:
         sign = "-" if number < 0 else ""
         return numerals.without_fraction(number) or sign + self._fraction(str(abs(number.p)), str(number.q))
@@ -157,6 +167,9 @@ class ExpressionPrinter:
         return result or "1"
 
     def _print_Mul(self, product: sp.Expr) -> str:
+        roots = (factor for factor in product.args if isinstance(factor, Enclosure | sp.CRootOf))
+        if signed := {root: -Magnitude(root) for root in roots if self(root).startswith("-")}:
+            return self(sp.Mul(*(signed.get(factor, factor) for factor in product.args)))
         parts = arranged(product, self.abbreviations)
         sign, number = ("-", -parts.coefficient) if is_negated(parts.coefficient) else ("", parts.coefficient)
         # A number that was taken out of a sum is a common denominator, not a decimal that someone typed.
@@ -225,7 +238,7 @@ class ExpressionPrinter:
             argument = call.args[0]
             latex = self(argument)
             is_fraction = name == "log" and latex.startswith(r"\frac") and _is_one_fraction(latex)
-            if argument.is_Symbol or latex.isdigit() or is_fraction:
+            if isinstance(argument, sp.Symbol | Entry) or latex.isdigit() or is_fraction:
                 return f"{operator} {latex}"
         return operator + self._arguments(call.args)
 

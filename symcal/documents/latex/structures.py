@@ -26,6 +26,11 @@ class Printer(ExpressionPrinter):
         super().__init__(notation)
         self.vector = vector
 
+    def read_entries_of(self, vector: str) -> None:
+        if vector != self.vector:
+            self.vector = vector
+            self._printed.clear()
+
     def _print_int(self, number: int | Fraction) -> str:
         return self(sp.Rational(number))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from symcal.model.vector_loss import Over
+from symcal.model.vector_loss import Over, SumOver
 from symcal.proof.steps import Named
 from symcal.proof.written import Factors, Ratio, Terms
 from symcal.reals import Enclosure
@@ -75,7 +75,8 @@ def ordered_terms(total: sp.Expr) -> list[sp.Expr]:
         elif positive := [term for term in terms if not is_negated(term)]:
             constants = [term for term in terms if term.is_Number]
             terms = [positive[0], *(term for term in terms if term not in (positive[0], *constants)), *constants]
-    return terms
+    # A sum over the classes would seem to take in the terms after it.
+    return sorted(terms, key=lambda term: any(isinstance(factor, SumOver) for factor in sp.Mul.make_args(term)))
 
 
 def common_factor(total: sp.Expr) -> tuple[sp.Expr, sp.Expr]:

@@ -1,7 +1,8 @@
 """What the templates of multiclass rules show beside the rules' own fields: roundings, sets, tables and signs."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby, permutations
 from typing import Any
 
 import sympy as sp
@@ -10,13 +11,14 @@ from symcal.documents.narration.multiclass_signs import SignTeller
 from symcal.model.vector_loss import Entry
 from symcal.proof.binary_evidence import Choice, Regime
 from symcal.proof.steps import Named, Statement, chain
-from symcal.reals import enclose
+from symcal.reals import enclose, rational_between, sign_of
 from symcal.reals.shape import KINKED, Shape, tidy
 from symcal.symbolic.symbols import q, t
 from symcal.wording.reason import sentence
 from symcal.wording.verdicts import clause
 
 Facts = dict[str, Any]
+Words = list[tuple[str, Any]]
 
 _ETA, _P = sp.symbols("eta p", real=True)
 
@@ -63,12 +65,23 @@ def _in_probabilities(facts: Facts, teller: SignTeller) -> Facts:
     return {"in_probabilities": facts["formula"].replace(Entry, lambda place: sp.Symbol(f"p_{place}", positive=True))}
 
 
-def _choices(choices: tuple[Choice, ...], is_one_probability: bool) -> list[tuple[str, Any]]:
+def _direction(arc: Choice, difference: sp.Expr, x: sp.Symbol) -> str:
+    """The optimal point moves the way in which neg - pos grows, and that is monotone along an arc."""
+    left = rational_between(arc.low, arc.high)
+    gain = difference.xreplace({x: rational_between(left, arc.high)}) - difference.xreplace({x: left})
+    return "rises" if sign_of(gain) > 0 else "falls"
+
+
+def _choices(choices: tuple[Choice, ...], is_one_probability: bool, difference: sp.Expr, x: sp.Symbol) -> Words:
     words, fixed = [], sp.S.EmptySet
     for choice in choices:
         if choice.kind == "arc" and choice.low != choice.high:
-            point = "one point in" if is_one_probability else "one point, moving strictly with the probability, in"
-            words.append((point, sp.Interval.open(choice.low, choice.high)))
+            moves = (
+                ""
+                if is_one_probability
+                else f", which {_direction(choice, difference, x)} strictly with the probability,"
+            )
+            words.append((f"one point{moves} in", sp.Interval.open(choice.low, choice.high)))
         elif choice.low != choice.high:
             fixed |= sp.Interval.open(choice.low, choice.high)
         elif choice.side or choice.low.is_infinite:
@@ -80,11 +93,15 @@ def _choices(choices: tuple[Choice, ...], is_one_probability: bool) -> list[tupl
     return [("every point of", fixed), *words] if fixed else words
 
 
-def _regime(regime: Regime) -> tuple[sp.Set, list[tuple[str, Any]]]:
-    values = sp.FiniteSet(regime.low) if regime.low == regime.high else sp.Interval.open(regime.low, regime.high)
-    return values, _choices(regime.choices, regime.low == regime.high) if regime.finite else [
-        ("none: the risk is unbounded", None)
-    ]
+def _rows(regimes: Iterable[Regime], difference: sp.Expr, x: sp.Symbol) -> Iterator[tuple[sp.Set, Words]]:
+    """Neighbouring regimes with the same optimal predictions share a row."""
+    for (is_finite, choices), run in groupby(regimes, key=lambda regime: (regime.finite, regime.choices)):
+        parts = list(run)
+        first, last = parts[0], parts[-1]
+        is_point = first.low == last.high
+        ends = first.low, last.high, first.low != first.high, last.low != last.high
+        words = _choices(choices, is_point, difference, x) if is_finite else [("none: the risk is unbounded", None)]
+        yield sp.FiniteSet(first.low) if is_point else sp.Interval(*ends), words
 
 
 def _rises_from_0_to_1(shape: Shape) -> bool:
@@ -95,7 +112,7 @@ def _binary(facts: Facts, teller: SignTeller) -> Facts:
     regimes = () if facts["is_family"] else facts["envelope"].regimes
     pos, neg, x = facts["pos"], facts["neg"], facts["x"]
     span = (x, sp.S.Zero, sp.S.One) if x == q else (x, -sp.oo, sp.oo)
-    shown = {"regimes": list(map(_regime, regimes)), "a": sp.Symbol("a", real=True), "balance": None}
+    shown = {"regimes": list(_rows(regimes, neg - pos, x)), "a": sp.Symbol("a", real=True), "balance": None}
     shown["is_onto"] = False
     if not sp.Tuple(pos, neg).has(*KINKED):
         spread = teller.derived("difference", neg - pos, *span)
@@ -144,9 +161,22 @@ def _stationary(facts: Facts, teller: SignTeller) -> Facts:
     return {"drift": None if drift.has(q) else drift}
 
 
+def _optimal_vertex(facts: Facts, teller: SignTeller) -> Facts:
+    """If every rearrangement of a vertex's losses occurs too, only those that run against eta can be least."""
+    risks, eta = dict(facts["risks"]), facts["eta"]
+    pairs = list(permutations(range(len(eta)), 2))
+    is_symmetric = all(
+        tuple(losses[{i: j, j: i}.get(k, k)] for k in range(len(eta))) in risks for losses in risks for i, j in pairs
+    )
+    ordered = [row for row in risks.items() if all(row[0][i] <= row[0][j] for i, j in pairs if eta[i] > eta[j])]
+    is_shortened = is_symmetric and len(ordered) < len(risks)
+    return {"risks": ordered if is_shortened else facts["risks"], "is_shortened": is_shortened}
+
+
 EXTRAS: dict[str, Callable[[Facts, SignTeller], Facts]] = {
     "better_report": _better_report,
     "strict_error": _strict_error,
+    "optimal_vertex": _optimal_vertex,
     "offset_error": _strict_error,
     "softmax_reduction": _in_probabilities,
     "one_versus_rest": _binary,

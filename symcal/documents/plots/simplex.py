@@ -24,7 +24,6 @@ class Picture:
     has_wrong: bool
     wrong_percent: int
     has_dot: bool
-    is_numeric: bool
     setting: tuple[Any, ...]
 
 
@@ -71,8 +70,8 @@ def _off_the_ties(etas: Any) -> Any:
     return pushed / pushed.sum(axis=1, keepdims=True)
 
 
-def simplex_picture(problem: Problem, calibrated: bool | None, mark: Any, setting: tuple[Any, ...]) -> Picture:
-    """Of a calibrated loss we know the picture. `mark` is a counterexample, or None."""
+def simplex_picture(problem: Problem, mark: Any, setting: tuple[Any, ...]) -> Picture:
+    """`mark` is a counterexample, or None."""
     rows = [[_triangle(row, place) for place in range(2 * (_ROWS - row) - 1)] for row in range(_ROWS)]
     etas = _off_the_ties(np.array([triangle.mean(axis=0) for row in rows for triangle in row]))
     centre, corners = np.full(3, 1 / 3), np.eye(3)
@@ -81,7 +80,7 @@ def simplex_picture(problem: Problem, calibrated: bool | None, mark: Any, settin
         Path(tuple(map(_place, (corners[k], middles[k - 1], centre, middles[k - 2]))), None, fill=_COLOURS[k])
         for k in range(3)
     ]
-    choices = etas.argmax(axis=1) if calibrated else _choices(problem, etas)
+    choices = _choices(problem, etas)
     remaining = iter(choices)
     for row in rows:
         for wrong, cells in groupby(row, key=lambda _: next(remaining) == _WRONG):
@@ -109,7 +108,7 @@ def simplex_picture(problem: Problem, calibrated: bool | None, mark: Any, settin
             labels.append(Label(_place(spot), f"class {k + 1}"))
     drawing = Drawing(_SIDE + 2 * _LEFT, _HEIGHT + 22, tuple(paths), tuple(labels))
     percent = int(np.ceil(100 * (choices == _WRONG).mean()))
-    return Picture(drawing, percent > 0, percent, mark is not None, not calibrated, setting)
+    return Picture(drawing, percent > 0, percent, mark is not None, setting)
 
 
 def _triangle(row: int, place: int) -> Any:

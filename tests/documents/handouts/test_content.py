@@ -135,3 +135,11 @@ def test_a_risk_is_minimized_only_once(written):
     handout = written(f'{WORKED}[[sections]]\nkind = "bayes-risks"\nlosses = ["squared"]\n{WORKED}')["handout"]
     assert handout.tex.count("Setting it to zero") == 1 and r"4\eta (1 - \eta)" in handout.tex
     recheck(handout, samples=2)
+
+
+def test_each_multiclass_loss_keeps_the_letter_of_its_prediction(written):
+    losses = ("-log(p[y])", "logsumexp(s) - s[y]", "-log(p[y])")
+    sections = "".join(f'[[sections]]\nkind = "multiclass"\nloss = "{loss}"\n' for loss in losses)
+    shown = written(sections)["handout"].tex
+    assert shown.count(r"L(y, p) = -\log p_{y}") == 2
+    assert r"L(y, s) = \log\left(\sum_{j} e^{s_{j}}\right) - s_{y}" in shown
