@@ -205,5 +205,6 @@ def _acts_entrywise(vector: Caller, binary: Caller) -> bool:
     """Whether on one-hot labels the code only adds up its binary loss: then that is what it is."""
     points = vectors(vector.form.classes, "probability", 6)
     sums = np.array([[binary.value(x[0], 1), binary.curve(x[1:], 0).sum()] for x in points])
-    values = vector.curve(points, 0)
+    # Each point is tried with another label, since class weights would show in no single one.
+    values = np.array([vector.value(np.roll(x, k), k % vector.form.classes) for k, x in enumerate(points)])
     return bool(np.isfinite(sums).all()) and agree(sums @ np.linalg.lstsq(sums, values)[0], values)

@@ -20,10 +20,15 @@ def two_classes_from_one(logits, y):
     return [1.0, 0.5][y - 1] * (math.log(sum(map(math.exp, logits))) - logits[y - 1])
 
 
-def test_a_smoothed_cross_entropy_is_not_taken_for_a_binary_loss():
+def weighted(probs, y):
+    return ((y * np.array([2.0, 0.5, 3.0])).sum(-1) * (1 - (y * probs).sum(-1) ** 0.7)).mean()
+
+
+@pytest.mark.parametrize("code", [smoothed, weighted])
+def test_a_loss_of_one_hot_rows_is_not_taken_for_a_binary_one(code):
     with pytest.raises(symcal.InputError, match="classes="):
-        symcal.read(smoothed)
-    assert symcal.read(smoothed, classes=3).classes == 3
+        symcal.read(code)
+    assert symcal.read(code, classes=3).classes == 3
 
 
 def test_a_binary_loss_with_a_wrong_sign_is_read_as_written():
