@@ -22,6 +22,8 @@ def signs_of(report):
         *(found["argument"]["order"]["signs"] if found["argument"].rule == "reflection" else ()),
     ]
     contests = _facts(found["optimum"], "told_contests")
+    if found["argument"].rule == "reflection":
+        contests = [contest for contest in contests if not contest["is_below"]]
     asserted = sum(length(proof) == inf for proof in proofs)
     asserted += sum(not contest["is_linear"] and contest["excess"] is None for contest in contests)
     return asserted, len(proofs) + len(contests)

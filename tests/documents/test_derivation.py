@@ -93,6 +93,40 @@ def test_a_sign_is_told_by_its_simplest_argument(formula, low, high, rules):
     assert recheck([fact for line in lines for name, fact in line.items if name == "claim"])
 
 
+@pytest.mark.parametrize(
+    ("name", "argument"),
+    [
+        ("hinge", "By Theorem~2 of Bartlett"),
+        ("new", "By Theorem~2 of Bartlett"),
+        ("capped-exponential", "its mirror image does better"),
+        ("focal-rule-2", "lies above its tangent"),
+        ("class-weighted-logistic", "the risk is convex, and its slope is"),
+        ("unhinged", "falls without bound"),
+    ],
+)
+def test_calibration_alone_takes_the_shortest_argument(name, argument):
+    report = report_of(name)
+    document = derivation(report, read_options(only="calibrated"))
+    assert argument in document.tex and "minimizer" not in document.tex and r"\section{" not in document.tex
+    assert recheck(document, samples=2, meanings=meanings_for(report.loss, document))
+
+
+@pytest.mark.parametrize(
+    ("name", "findings"),
+    [
+        ("hinge", "convex minimizer_increasing bayes_risk psi threshold"),
+        ("focal-rule-2", "continuous symmetric proper"),
+    ],
+)
+def test_each_finding_alone_is_a_proposition_that_names_its_loss(name, findings):
+    report = report_of(name)
+    for finding in findings.split():
+        latex = derivation(report, read_options(only=finding)).tex
+        statements = re.findall(r"\\begin\{proposition\}.*?\\end\{proposition\}", latex, re.DOTALL)
+        assert statements and all(r"\eqref{binary-loss}" in statement for statement in statements), finding
+        assert set(re.findall(r"ref\{(.*?)\}", latex)) <= set(re.findall(r"label\{(.*?)\}", latex)), finding
+
+
 def test_few_signs_are_only_asserted():
     """On the losses that this file derives anyway. tests/benchmarks/documents.py counts over the whole key."""
     counts = [signs_of(report_of(name)) for name in SHOWN]

@@ -161,9 +161,9 @@ def _contests(analysis: Analysis, regime: NarratedRegime) -> Iterator[Step]:
             if isinstance(worse, Form) and isinstance(best, Form) and write.are_close(worse, best):
                 least = Named("H", digits(best), at)
                 claim = chain(Terms(least, digits(worse - best)), ">", least)
-        yield step(
-            "contest", range=region, loser=rival.described, claim=claim, at=at, is_linear=is_linear, excess=excess
-        )
+        facts = {"at": at, "is_linear": is_linear, "excess": excess}
+        is_below = compare(rival.candidate.extent[1], analysis.boundary) < 0
+        yield step("contest", range=region, loser=rival.described, claim=claim, is_below=is_below, **facts)
 
 
 def _position(arc: Candidate, probability: Form) -> Bound:

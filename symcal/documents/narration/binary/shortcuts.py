@@ -5,6 +5,7 @@ The test for a convex loss is that of Bartlett, Jordan and McAuliffe. The compar
 
 from __future__ import annotations
 
+from itertools import groupby
 from math import inf
 
 import sympy as sp
@@ -75,7 +76,8 @@ def _negative(writer: TermWriter, role: str, parts: list[tuple[Form, Bound, Boun
 
 
 def _never_rises(writer: TermWriter) -> Step | None:
-    parts = [(simplified(piece.pos.derivative()), piece.low, piece.high) for piece in writer.analysis.partition.pieces]
+    runs = [list(run) for _, run in groupby(writer.analysis.partition.pieces, lambda piece: piece.pos)]
+    parts = [(simplified(run[0].pos.derivative()), run[0].low, run[-1].high) for run in runs]
     signs = _negative(writer, writer.role("pos") + "'", parts, strict=False)
     return None if signs is None else step("never_rises", signs=tuple(signs))
 
@@ -104,13 +106,15 @@ def _by_reflection(writer: TermWriter) -> Step | None:
         return None
     tilt = chain(line_risk(line), "<", 0, where={eta: sp.Interval.Lopen(HALF, 1)})
     (low, first), (high, last) = _end(writer, "pos", 1), _end(writer, "pos", -1)
-    if high == -inf or (low != inf and compare(low, high) <= 0):
+    middle = writer.analysis.partition.line_at(writer.analysis.boundary).pos
+    end_is_worse = high != -inf and (low == inf or min(compare(low, middle), compare(high, middle)) >= 0)
+    if not end_is_worse and (high == -inf or compare(low, high) <= 0):
         return None
     ways = [way for way in (optional(lambda: _never_rises(writer)), optional(lambda: _right_costs_less(writer))) if way]
     best = min(ways, key=lambda way: sum(map(length, way["signs"])), default=None)
     if best is None or inf in map(length, best["signs"]):
         return None
-    return step("reflection", slope=number(pos), tilt=tilt, ends=(first, last), order=best)
+    return step("reflection", slope=number(pos), tilt=tilt, ends=(first, last), end_is_worse=end_is_worse, order=best)
 
 
 def _stationary_witness(writer: TermWriter, found: rules.OptimalOnTheWrongSide) -> Step | None:
