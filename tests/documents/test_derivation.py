@@ -36,11 +36,11 @@ SHOWN = {
     "exponential": [r"g(\eta) = \frac{1}{2}\log \frac{\eta}{1 - \eta}", r"H(\eta) = 2\sqrt{\eta (1 - \eta)}"],
     "squared": [r"g(\eta) = 2\eta - 1", r"H(\eta) = 4\eta (1 - \eta)", r"\psi(\theta) = \theta^{2}"],
     "hinge": [r"\operatorname{sign}(2\eta - 1)", r"2\min(\eta, 1 - \eta)", r"$\eta = 1/2$ & $[-1, 1]$ & $1$"],
-    "new": ["no short closed form", "is a zero of", "traces the Bayes risk"],
+    "new": ["no short closed form", "is a zero of", "traces the Bayes risk", r"\le \frac{9}{28}"],
     "focal-rule-2": ["beats the truth", "Each term of this sum is positive"],
     "zero-one": [r"(-\infty, 0) \cup (0, \infty)", "not continuous"],
     "double-well": [r"\{-1, 1\}", "local maximum"],
-    "capped-exponential": [r"\eta = 4/13", r"none; approached as $t \to -\infty$", "first square minus the second"],
+    "capped-exponential": [r"\eta = 4/13", r"none; approached as $t \to -\infty$", "rules out the candidates below"],
     "unhinged": ["bounded below", r"$\psi$ is not defined"],
     "perceptron": ["counting a tie as wrong"],
     "nonconvex-psi-tilde": ["The gap is not convex"],
@@ -68,7 +68,7 @@ def test_a_derivation_shows_its_results_and_every_statement_is_true(name):
     document = derivation(report)
     assert [phrase for phrase in SHOWN[name] if phrase not in document.tex] == []
     assert "Not decided" not in document.tex
-    assert ("by computer" in document.tex) is (name == "double-well")
+    assert "by computer" not in document.tex
     assert recheck(document, samples=3, meanings=meanings_for(report.loss, document)) > 10
 
 

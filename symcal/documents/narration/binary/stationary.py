@@ -29,7 +29,7 @@ from symcal.documents.narration.binary.terms import (
     weighted,
 )
 from symcal.proof.steps import Named, Statement, Step, chain, step
-from symcal.proof.written import Factors, Terms
+from symcal.proof.written import Factors, Ratio, Terms
 from symcal.reals import Enclosure
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.normal import simplified
@@ -165,6 +165,21 @@ def _behaviour(writer: TermWriter, stretch: MonotonePiece) -> Step:
     )
 
 
+def _by_sigmoid(slope: sp.Expr, v: sp.Symbol, where: write.Where) -> Step | None:
+    """A logistic term makes h' a line in s(1 - s), for the sigmoid s, and that product lies in (0, 1/4]."""
+    s, sigmoid = sp.Dummy(), Named("sigma", 1 / (1 + sp.exp(-v)), v)
+    if not (in_s := slope.subs(sp.exp(v), s / (1 - s))).is_rational_function(s) or in_s.has(v):
+        return None
+    rise, base = (in_s := sp.cancel(in_s)).diff(s).subs(s, 0), in_s.subs(s, 0)
+    if not all(part.is_Rational and part > 0 for part in (base, rise)) or sp.cancel(in_s - base - rise * s * (1 - s)):
+        return None
+    below = sp.lcm(base.q, rise.q)
+    line = Terms(base * below, Factors(rise * below, sigmoid, Terms(1, Factors(-1, sigmoid))))
+    shown = line if below == 1 else Ratio(line, below)
+    claim = chain(0, "<", Named("stationary'", slope, v), "=", shown, "<=", base + rise / 4, where=where)
+    return step("sigmoid", definition=chain(sigmoid, "=", sigmoid.value), claim=claim)
+
+
 def _first_order(writer: TermWriter, stretch: MonotonePiece, contender: Contender | None) -> Step:
     """The stationary probability on an arc or a ridge, the sign of its derivative, and its inverse."""
     v, ends = writer.variable, (stretch.low, stretch.high)
@@ -179,6 +194,7 @@ def _first_order(writer: TermWriter, stretch: MonotonePiece, contender: Contende
         region=where[v],
         probability=write.equation("stationary", formula, v, where=where) if size(formula) <= LONGEST_FORMULA else None,
         slope=proved_sign("stationary'", slope, v, *ends, stretch.w_sign),
+        sigmoid=_by_sigmoid(writer.function(slope, *ends), v, where),
         piece=span(stretch.piece.low, stretch.piece.high),
         rises=stretch.w_sign > 0,
         image=image,
