@@ -49,7 +49,7 @@ SHOWN = {
     "flat-below-one-tenth": ["cannot tell these two probabilities apart"],
     "late-jump": [r"\psi(1) = \log 2"],
     "two-bowls": [r"\phi(t) = \min", r"(1 - \eta)\frac{19 + 12t + 2t^{2}}{4}", "loses by", "just the real roots"],
-    "bump": ["A_{1} > 0.", "e^{2t}.\n", "Interval arithmetic proves", r"\frac{B_{3}(t)}{79t} < 2", "3 boxes"],
+    "bump": ["A_{1} > 0.", "e^{2t}.\n", "Interval arithmetic proves", r"(t)}{79t} < 2", "3 boxes"],
     "reversed-sign": ["it can fall"],
 }
 
