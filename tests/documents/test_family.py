@@ -110,7 +110,7 @@ def theorem_on(name, only, **options):
     [
         ("ridge-hinge", "calibrated", [r"\phi'(0) = -1 < 0", "Theorem~2 of Bartlett"], ["tabular", "one-versus-rest"]),
         ("class-weight", "calibrated", ["if and only if $w = 1$", r"\ne 0$"], ["best score"]),
-        ("capped", "calibrated", ["never rises"], ["tabular"]),
+        ("capped", "calibrated", ["never rises", "follow as for $0 < c < 1$"], ["tabular"]),
         ("ridge-hinge", "ovr_consistent", [r"for $K = 3$ if and only if $c \ge 1/6$"], ["calibrated"]),
         ("ridge-hinge", "psi", [r"H^{-}(\eta) = 1$", "Their risk"], ["other values", "unique"]),
         ("ridge-hinge", "minimizer", [r"\frac{2\eta - 1}{2c}"], ["other values", "Their risk"]),
@@ -168,8 +168,36 @@ def test_cases_with_one_proof_are_merged():
     assert tex.count("We check the hypotheses") == 1
 
 
-def test_only_one_parameter_gets_a_strip():
-    assert [len(document_of(name).drawings) for name in ("focal", "weighted-focal")] == [2, 1]
+def test_only_one_parameter_with_several_ranges_gets_a_strip():
+    assert [len(document_of(name).drawings) for name in ("poly-1", "focal", "weighted-focal")] == [2, 1, 1]
+
+
+def test_a_lower_bound_of_zero_is_printed_only_if_the_engine_proves_it(monkeypatch):
+    assert r"$\phi \ge 0$" in theorem_on("ridge-hinge", "calibrated").tex
+    monkeypatch.setattr("symcal.documents.narration.family.calibration.signs_on", lambda *_: None)
+    assert r"$\phi$ is bounded below, since" in theorem_on("ridge-hinge", "calibrated").tex
+
+
+def test_the_convex_test_has_every_hypothesis_checked():
+    assert r"$\phi$ is continuous, and its left and right slopes" in theorem_on("ridge-hinge", "calibrated").tex
+    assert "same lower bound and the opposite slope" in theorem_on("poly-1", "calibrated").tex
+    lopsided = symcal.analyze("exp(-t) + c*t^2", params={"c": ">= 0"}, scores=(-1, 2), timeout=None)
+    assert "both are bounded below" in derivation(lopsided, read_options(only="calibrated")).tex
+
+
+def test_a_formula_is_not_read_under_the_condition_of_another():
+    report = symcal.analyze("max(0, 1 - t)^2 + c*abs(t)", params={"c": "0 <= c < 2"}, timeout=None)
+    tex = derivation(report, read_options(only="threshold,minimizer")).tex
+    assert tex.index("The best score is") < tex.index("the threshold is")
+    assert "same formula as before" not in tex
+    assert tex.count("The risk is convex") == 1
+
+
+def test_a_single_stretch_needs_no_table_and_a_flat_no_limits():
+    report = symcal.analyze("c/(1 + exp(t))", params={"c": "> 0"}, timeout=None)
+    tex = derivation(report, read_options(only="minimizer")).tex
+    assert tex.count(r"\begin{tabular}") == 1
+    assert tex.count(r"t \to \infty") == 1
 
 
 @pytest.mark.parametrize("name", ["focal", "ridge-hinge"])

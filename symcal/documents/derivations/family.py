@@ -63,6 +63,15 @@ def _extent(proof: Conclusion | None, cases: Sequence[Case[bool]]) -> Extent:
     return Extent(holds, fails, undecided, by_sample=bool(fails) and not any(case.result is False for case in cases))
 
 
+def _is_worth_a_strip(extents: Iterable[Extent]) -> bool:
+    """If only single values are exceptions, the table says it all."""
+
+    def is_wide(ranges: Sequence[Where]) -> bool:
+        return any(not isinstance(values, sp.FiniteSet) for box in ranges for values in box.values())
+
+    return any(sum(map(is_wide, (extent.holds, extent.fails, extent.undecided))) > 1 for extent in extents)
+
+
 def _boxes(*claims: Sequence[Case[bool]]) -> list[Box]:
     """Where there is something to prove. Claims that are decided in different places need the whole range."""
     decided = [[case.box for case in cases if case.result is not None] for cases in claims]
@@ -219,6 +228,7 @@ def document(report: Any, options: DocumentOptions) -> Document:
     prover = Prover(Workbench(report).family, Workbench(report).working)
     whole = {p.symbol: interval(-sp.oo, sp.oo) if p.range is sp.S.Reals else p.range for p in loss.parameters}
     definition, proofs = binary.definition(prover.whole), _proofs(report, prover, cases, only)
+    has_strip = not only and _is_worth_a_strip(extents.values())
     context = {
         **proofs,
         "loss": loss,
@@ -239,7 +249,7 @@ def document(report: Any, options: DocumentOptions) -> Document:
         ),
         "witnesses": _witnesses(report, [name for name in claims if name in (only or claims)]),
         "needing_a_witness": _needing_a_witness(proofs, extents),
-        "strip": None if only else family_members.strip({claims[name]: cases[name] for name in claims}),
+        "strip": family_members.strip({claims[name]: cases[name] for name in claims}) if has_strip else None,
         "plots": [] if only else family_members.of_members(report, list(cases.values())),
     }
     return render("family/theorem.tex" if only else "family/derivation.tex", context, options, losses=[loss])

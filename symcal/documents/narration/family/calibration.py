@@ -49,7 +49,10 @@ def _slopes(analysis: Analysis, label: str) -> tuple[Form, Form]:
 
 
 def _lower_bounds(writer: CaseWriter) -> tuple[Step, ...]:
-    """Why each partial loss is bounded below: it is evidently not negative, or else has no limit of -oo."""
+    """Why each partial loss is bounded below: it is not negative, or else has no limit of -oo.
+
+    SymPy's assumptions only suggest that a reader sees the sign at a glance; the engine proves it.
+    """
     pieces, loss, found = writer.analysis.partition.pieces, writer.family_loss, []
     symbols = {p.symbol: sp.Dummy(nonnegative=True) for p in loss.parameters if p.range.inf.is_nonnegative}
     for label in LABELS[: 1 if writer.is_mirrored else 2]:
@@ -61,7 +64,8 @@ def _lower_bounds(writer: CaseWriter) -> tuple[Step, ...]:
             for (_, end, side), value in zip(ends, values, strict=True)
         )
         is_evident = getattr(loss, label).xreplace(symbols).is_nonnegative
-        found.append(step("bounded", name=Named(writer.role(label), 0), limits=() if is_evident else limits))
+        is_proved = is_evident and all(-1 not in (signs_on(getattr(p, label), p.low, p.high) or (-1,)) for p in pieces)
+        found.append(step("bounded", name=Named(writer.role(label), 0), limits=() if is_proved else limits))
     return tuple(found)
 
 

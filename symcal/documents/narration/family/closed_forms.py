@@ -19,7 +19,7 @@ from symcal.reals.algebra.shortest_form import size
 from symcal.reals.case_split import Case, merged_boxes
 from symcal.reals.signs.constants import compare
 from symcal.report.workbench import Workbench
-from symcal.symbolic.symbols import eta, theta
+from symcal.symbolic.symbols import HALF, eta, theta
 
 ROLES = {"minimizer": ("g", eta), "bayes_risk": ("H", eta), "psi": ("psi", theta), "threshold": None}
 _LONGEST_RESULT = 70
@@ -35,6 +35,8 @@ def _stated(report: Any, prover: Prover, only: Collection[str]) -> list[dict[str
             groups = Workbench(report).formula_cases(name) if name in (only or ROLES) else []
         except Undecided:
             continue
+        if name == "threshold" and not only and all(group.formula in (None, HALF) for group in groups):
+            continue  # Only a threshold other than 1/2 adds to the verdict on calibration.
         for group in groups if only or len(groups) <= _MOST_FORMULAS else ():
             if group.formula is None or (not only and size(group.formula) > _LONGEST_RESULT):
                 continue

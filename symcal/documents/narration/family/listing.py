@@ -150,6 +150,9 @@ def _row(analysis: Analysis, names: Names, regime: NarratedRegime) -> Step:
             others.append(names.described(candidate))
         else:
             others.append(step("formula", claim=cell("g", position, eta, where={eta: regime.inside})))
+    # The limit along an unbounded interval of minimizers says nothing new.
+    ends = {end for low, high, _ in cells for end in (low, high) if end.is_infinite}
+    others = [other for other in others if other.rule != "limit" or other["at"] not in ends]
     fixed: sp.Basic | Statement | None = None
     if cells:
         fixed = cells[0][0] if len(cells) == 1 and cells[0][2] else joined_sets(cells)

@@ -50,8 +50,13 @@ def end_limits(writer: CaseWriter) -> Step:
 
 
 def curvature(writer: CaseWriter) -> Step:
-    """Strict convexity of both partial losses makes h rise wherever it lies between 0 and 1."""
+    """Strict convexity of both partial losses makes h rise wherever it lies between 0 and 1.
+
+    A linear h needs no such argument.
+    """
     pieces = writer.analysis.partition.pieces
+    if all(simplified(stationary(piece).derivative()).derivative() == piece.pos.field.zero for piece in pieces):
+        return step("computed")
     bends = (signs_on(getattr(p, label).derivative().derivative(), p.low, p.high) for p in pieces for label in LABELS)
     return step("convex" if all(bend == (1,) for bend in bends) else "computed")
 
