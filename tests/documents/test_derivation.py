@@ -13,12 +13,13 @@ from symcal.documents import derivation, read_options
 from symcal.documents.conversion import convert
 from symcal.documents.latex.notation import ROLES, Notation
 from symcal.documents.latex.structures import Printer
-from symcal.documents.narration.binary.factors import reasons_for
+from symcal.documents.narration.binary.factors import proved_sign, reasons_for
 from symcal.documents.narration.binary.glance import Glance
 from symcal.documents.narration.binary.terms import digits
 from symcal.proof.steps import Named, chain
 from symcal.reals.algebra.field import Field
-from symcal.reals.pieces import bound
+from symcal.reals.cells import open_cell
+from symcal.reals.pieces import bound, pieces
 from tests.documents.asserted_signs import signs_of
 from tests.documents.brute_force import meanings_for
 from tests.documents.checks import compile_with_pdflatex, recheck
@@ -49,7 +50,7 @@ SHOWN = {
     "flat-below-one-tenth": ["cannot tell these two probabilities apart"],
     "late-jump": [r"\psi(1) = \log 2"],
     "two-bowls": [r"\phi(t) = \min", r"(1 - \eta)\frac{19 + 12t + 2t^{2}}{4}", "loses by", "just the real roots"],
-    "bump": ["A_{1} > 0.", "e^{2t}.\n", "Interval arithmetic proves", r"(t)}{79t} < 2", "3 boxes"],
+    "bump": ["We show that $A_{1}(t) > 0$.", "e^{2t}.\n", "Interval arithmetic proves", r"(t)}{79t} < 2", "3 boxes"],
     "reversed-sign": ["it can fall"],
 }
 
@@ -80,6 +81,7 @@ def test_a_derivation_shows_its_results_and_every_statement_is_true(name):
         ("3 - 3*exp(t) + exp(2*t)", -sp.oo, sp.oo, ["square"]),
         ("t**3 - t - 1", 2, sp.oo, ["roots", "same_sign"]),
         ("sqrt(2 + t**2) - t - 1", 1, sp.oo, ["squaring"]),
+        ("t - sqrt(4 + t**2)", -sp.oo, sp.oo, ["larger_root"]),
         ("1 + t - exp(t)", 0, sp.oo, ["goal", "quotient", "derivative", "anchors", "signs"]),
         ("t - atan(t)", 0, sp.oo, ["goal", "derivative", "anchors", "signs"]),
         ("2*log(1 + t**2) - log(3 + t**4)", 0, 1, ["goal", "definition", "increasing_map", "signs"]),
@@ -125,6 +127,44 @@ def test_each_finding_alone_is_a_proposition_that_names_its_loss(name, findings)
         statements = re.findall(r"\\begin\{proposition\}.*?\\end\{proposition\}", latex, re.DOTALL)
         assert statements and all(r"\eqref{binary-loss}" in statement for statement in statements), finding
         assert set(re.findall(r"ref\{(.*?)\}", latex)) <= set(re.findall(r"label\{(.*?)\}", latex)), finding
+
+
+@pytest.mark.parametrize(
+    ("formula", "low", "high", "direction"),
+    [
+        ("(q - 1)/q", 1, 2, 1),
+        ("(q - 1)*exp(q)", 0, 1, -1),
+        ("(-1 - q)/q", -2, -1, -1),
+        ("(1 - log(3))*exp(q)", 0, 1, -1),
+    ],
+)
+def test_the_factors_in_the_text_are_those_on_the_page(formula, low, high, direction):
+    field = Field()
+    ends = bound(sp.S(low), field), bound(sp.S(high), field)
+    (cell,) = pieces(sp.sympify(formula, locals={"q": symcal.q}), symcal.q, [open_cell(*ends, field)])
+    proof = proved_sign("pos", cell.form, symcal.q, *ends, direction)
+    printer = Printer(Notation())
+    shown, negative = printer(proof["claim"].terms[1]), [note["claim"].terms[0] for note in proof["notes"]]
+    assert proof["negated"] is shown.startswith("-")
+    assert (-1) ** (proof["negated"] + len(negative)) == direction
+    assert all(printer(factor) in shown for factor in negative)
+
+
+def test_a_curve_that_was_solved_half_by_half_is_told_once():
+    report = symcal.analyze("3*(sqrt(4 + t^2) - t)", neg="2*(sqrt(4 + t^2) + t)", timeout=120)
+    document = derivation(report, read_options(only="minimizer"))
+    assert document.tex.count("putting the root") == document.tex.count("has one root") == 1
+    assert recheck(document, samples=3, meanings=meanings_for(report.loss, document)) > 5
+
+
+def test_the_bound_has_its_terms_and_hypotheses():
+    tex = derivation(report_of("hinge"), read_options(only="psi")).tex
+    phrases = [r"(a)_{+} = \max(a, 0)", r"\emph{excess loss}", "nonnegative", "present loss is bounded below"]
+    assert [phrase for phrase in phrases if phrase not in tex] == []
+
+
+def test_no_ranges_are_compared_where_there_is_only_one():
+    assert "ends of the ranges" not in derivation(symcal.analyze("(1 - t^2)^2"), read_options(only="minimizer")).tex
 
 
 def test_few_signs_are_only_asserted():

@@ -79,7 +79,10 @@ class _Teller(LineWriter):
                 if others:
                     self.say("definition", claim=chain(name, "=", formula, where=self.on(leaf).where))
                 else:
-                    self.say("goal", claim=goal, name=name, region=self.region(leaf))
+                    full = chain(name, "=", formula, *goal.relations, 0, where=dict(goal.where))
+                    self.say(
+                        "goal", claim=full, brief=self.claims(name, leaf, side)[0], name=name, region=self.region(leaf)
+                    )
                 self.argue(name, _innermost(leaf), side)
                 self.conclude(name, leaf, side)
 

@@ -7,11 +7,13 @@ from math import inf
 
 import sympy as sp
 
+from symcal.documents.latex.textbook import arranged, is_negated
 from symcal.documents.narration.binary.arguments import lines_of
 from symcal.documents.narration.binary.glance import Glance
 from symcal.documents.narration.binary.terms import LONGEST_FORMULA, LONGEST_SOLUTION, RELATION, SHORT_FORMULA, function
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Terms
+from symcal.reals import Enclosure
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import factored_expression
@@ -35,6 +37,19 @@ def _by_extremes(glance: Glance, formula: sp.Expr, direction: int) -> Step | Non
     if any(glance.proved(value) != {direction} for value in values):
         return None
     return _note("extremes", chain(formula, RELATION[direction], 0, where=glance.where), values=values)
+
+
+def _by_squares(glance: Glance, formula: sp.Expr, direction: int) -> Step | None:
+    """A square root outweighs the other terms, whatever their sign, as in sqrt(1 + t^2) - t."""
+    for term in formula.args if formula.is_Add else ():
+        has_root = any(factor.is_Pow and factor.exp == sp.S.Half for factor in sp.Mul.make_args(term))
+        if has_root and glance.evident(term) == {direction}:
+            margin = sp.expand(term**2 - (formula - term) ** 2)
+            if size(margin) <= SHORT_FORMULA and glance.evident(margin) == {1}:
+                claim = chain(formula, RELATION[direction], 0, where=glance.where)
+                larger = chain(margin, ">", 0, where=glance.where)
+                return _note("argued", claim, (step("larger_root", claim=claim, term=term, difference=larger),))
+    return None
 
 
 def _tidy(formula: sp.Expr) -> sp.Expr:
@@ -73,6 +88,8 @@ def reasons_for(glance: Glance, formula: sp.Expr) -> Iterator[Step]:
     is_short = size(formula) <= LONGEST_SOLUTION
     if is_short and (found := _by_extremes(glance, formula, direction)):
         yield found
+    if is_short and (found := _by_squares(glance, formula, direction)):
+        yield found
     lines = optional(lambda: lines_of(table, formula, glance)) or ()
     own = _note("computed" if not lines else "intervals" if table.by_intervals else "argued", claim, lines)
     if len(lines) == 1:
@@ -97,11 +114,29 @@ def product_of(form: Form, x: sp.Symbol, low: Bound, high: Bound) -> sp.Expr:
     return function(form, x, low, high) if product is None or size(product) > LONGEST_FORMULA else product
 
 
+def _as_printed(product: sp.Expr) -> sp.Expr:
+    """The printer takes the minus out of a factor such as q - 1, and the text must speak of the factors on the page."""
+    if product.is_Add:
+        return product
+    factors = []
+    for factor in sp.Mul.make_args(product):
+        base, exponent = factor.args if factor.is_Pow else (factor, sp.S.One)
+        is_turned = base.is_Add and exponent.is_odd and is_negated(arranged(base).coefficient)
+        factors += [-1, (-base) ** exponent] if is_turned else [factor]
+    return sp.Mul(*factors)
+
+
+def _hides_a_minus(glance: Glance, factor: sp.Expr) -> bool:
+    """A negative constant such as 1 - log 3."""
+    is_numeral = factor.is_Number or isinstance(factor, Enclosure | sp.CRootOf)
+    return not factor.free_symbols and not is_numeral and glance.proved(factor) == {-1}
+
+
 def proved_sign(
     role: str, form: Form, x: sp.Symbol, low: Bound, high: Bound, direction: int, *, strict: bool = True
 ) -> Step:
     """The engine has proved the sign. This shows the function as a product, and why each factor has its sign."""
-    glance, product = Glance(x, low, high, form.field), product_of(form, x, low, high)
+    glance, product = Glance(x, low, high, form.field), _as_printed(product_of(form, x, low, high))
     where, relation = glance.where, RELATION[direction] + "=" * (not strict and direction != 0)
     named = Named(role, product, x)
     if size(product) > LONGEST_FORMULA:
@@ -111,11 +146,11 @@ def proved_sign(
     if not product.has(x):
         return step("constant", claim=chain(named, "=", product, relation[0], 0, where=where), region=where[x])
     claim = chain(named, "=", product, relation, 0, where=where)
-    factors = [factor for factor in sp.Mul.make_args(product) if factor.has(x)]
+    factors = [factor for factor in sp.Mul.make_args(product) if factor.has(x) or _hides_a_minus(glance, factor)]
     notes = tuple(filter(None, (_factor_sign(glance, factor) for factor in factors)))
     if any(note.rule == "unexplained" for note in notes):
         return step("as_a_whole", claim=claim, region=where[x])
-    negated = glance.proved(sp.Mul(*(factor for factor in sp.Mul.make_args(product) if not factor.has(x)))) == {-1}
+    negated = glance.proved(sp.Mul(*(factor for factor in sp.Mul.make_args(product) if factor not in factors))) == {-1}
     others = len(factors) > len(notes)
     return step(
         "factored",

@@ -219,6 +219,7 @@ def optimum(writer: TermWriter) -> Step:
         told_substitutions=tuple(found for regime, found in substitutions if found and regime in told),
         by_intervals=any(segment.by_intervals for segment in analysis.envelope.segments),
         substitutions=tuple(found for _, found in substitutions if found),
+        has_ties=any(len(regime.winners) > 1 for regime in spans),
         rows=tuple(map(_row, regimes)),
         even=None if any(r.segment is half for r in regimes) else _row(NarratedRegime(half.window, (), half))["fixed"],
         values=tuple(_values(analysis)) if implicit else (),

@@ -33,6 +33,9 @@ def definition(writer: TermWriter) -> Step:
         is_whole_line=(loss.low, loss.high) == (-sp.oo, sp.oo),
         boundary=boundary(loss),
         mirror_image=2 * boundary(loss) - v,
+        has_positive_part=any(
+            len(part.args) == 2 and 0 in part.args for value in partials.values() for part in value.atoms(sp.Max)
+        ),
         may_jump=may_jump(loss.pos, v) or may_jump(loss.neg, v),
     )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from itertools import groupby
 
@@ -36,9 +36,11 @@ from symcal.reals.algebra.normal import simplified
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.substitution import value_at
 from symcal.reals.attempts import optional
+from symcal.reals.calculus.inverse import Inverse
 from symcal.reals.calculus.limits import limit
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between, sign
+from symcal.runtime.memo import lazy
 from symcal.symbolic.symbols import eta
 
 
@@ -74,6 +76,24 @@ def _continues(before: MonotonePiece, site: Site, after: MonotonePiece) -> bool:
     return bool(optional(lambda: all(not s or sign(value_at(f, at)) == s for f, s in zip(forms, signs, strict=True))))
 
 
+@dataclass(frozen=True, eq=False)
+class _JoinedArc(MonotonePiece):
+    """An arc that was solved half by half, with the same formulas on both halves."""
+
+    half: MonotonePiece
+
+    @lazy
+    def solved(self) -> Inverse | None:
+        return self.half.solved
+
+
+def _are_solved_alike(before: MonotonePiece, after: MonotonePiece) -> bool:
+    if before.solved is None or after.solved is None:
+        return False
+    forms = before.piece.pos.field.x, before.piece.pos, before.piece.neg
+    return all((found := before.pulled(form)) is not None and found == after.pulled(form) for form in forms)
+
+
 def runs_of(analysis: Analysis) -> list[tuple[MonotonePiece, range]]:
     """The stretches made whole, each with the places that it covers."""
     cache, monotone = analysis.field.cache("derivation"), analysis.monotone_pieces
@@ -82,6 +102,8 @@ def runs_of(analysis: Analysis) -> list[tuple[MonotonePiece, range]]:
         k = monotone.boundary // 2
         if 0 < k < len(runs) and _continues(before := runs[k - 1][0], monotone.sites[k], after := runs[k][0]):
             whole = replace(before, high=after.high, by_intervals=before.by_intervals or after.by_intervals)
+            if whole.kind == "arc" and whole.solved is None and _are_solved_alike(before, after):
+                whole = _JoinedArc(**{field.name: getattr(whole, field.name) for field in fields(whole)}, half=before)
             if whole.kind != "arc" or whole.solved is not None or before.solved is after.solved is None:
                 runs[k - 1 : k + 1] = [(whole, range(2 * k - 1, 2 * k + 2))]
         cache["runs"] = runs
@@ -128,13 +150,15 @@ def _slopes(writer: TermWriter, piece: Piece, low: Bound, high: Bound) -> tuple[
 
 def _slope(writer: TermWriter, piece: Piece) -> sp.Expr:
     pos, neg = _slopes(writer, piece, piece.low, piece.high)
+    if pos == neg:
+        return pos
     return sp.expand(eta * pos + (1 - eta) * neg) if pos.is_Rational and neg.is_Rational else weighted(pos, neg)
 
 
 def _region(writer: TermWriter, piece: Piece) -> Step:
     v, ends = writer.variable, (piece.low, piece.high)
     pos, neg = writer.function(piece.pos, *ends), writer.function(piece.neg, *ends)
-    risk = weighted(pos, neg)
+    risk = pos if pos == neg else weighted(pos, neg)
     if all(part.is_polynomial(v) and part.diff(v).is_Rational for part in (pos, neg)) and pos != 0 and neg != 0:
         line = (eta * pos + (1 - eta) * neg).expand()
         level, rise = line.coeff(v, 0), line.coeff(v, 1)
