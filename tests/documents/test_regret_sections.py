@@ -76,3 +76,23 @@ def test_a_finding_that_does_not_exist_is_said_not_to():
     latex = derived("unhinged", only=tuple(FINDINGS.split())).tex
     phrases = ["no inverse link", "no canonical link", "the weight are not defined", "gives no bound", "not consistent"]
     assert [phrase for phrase in phrases if phrase not in latex] == []
+
+
+def test_the_regret_of_a_score_says_which_probability_it_stands_for():
+    latex = derived("squared", only=("regret",)).tex
+    assert r"\emph{inverse link}" in latex and "q = g^{-1}(t)" in latex and "proper composite" not in latex
+
+
+def test_a_witness_is_not_called_the_worst_choice():
+    assert "or one of them if there are several" in derived("(t^2 - 1)^2", only=("ovr_consistent",)).tex
+
+
+def test_values_without_leading_digits_are_rounded_and_said_to_be():
+    latex = derived("min((1 - t)^2, 3)", only=("ovr_delta",)).tex
+    assert r"\approx$ & $0.02$ & $0.18$ & $0.5$" in latex
+
+
+def test_the_least_weight_is_shown_by_its_slope():
+    document = derived("exponential", only=("pinsker_constant",))
+    assert r"The sign of $w'(\eta) =" in document.tex
+    assert recheck(document, samples=2)

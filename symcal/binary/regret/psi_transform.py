@@ -195,9 +195,16 @@ def psi_branches(analysis: Analysis) -> list[Branch] | None:
     return [*written_psi(analysis, found), *last]
 
 
+def _gathered(branch: Branch) -> Branch:
+    """Constants that the engine keeps apart, such as pi/4 and an arcsine, may cancel once they are written."""
+    if not branch.formula.has(sp.pi) or not branch.formula.is_polynomial(theta):
+        return branch
+    return replace(branch, formula=min(branch.formula, sp.expand_mul(branch.formula), key=size))
+
+
 def written_psi(analysis: Analysis, found: Transform) -> list[Branch]:
     """Where psi is a line less H, putting (1 +- theta)/2 into H as it is written may be the shorter way."""
-    branches, wrong = branches_of(found.psi, theta), wrong_envelopes(analysis)
+    branches, wrong = [_gathered(branch) for branch in branches_of(found.psi, theta)], wrong_envelopes(analysis)
     if len(branches) > 1 or not found.is_gap or not _is_one_line(wrong):
         return branches
     ((side, envelope),) = wrong.items()

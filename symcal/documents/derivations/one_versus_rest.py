@@ -18,7 +18,7 @@ from symcal.multiclass.one_versus_rest.examples import tied_on_top
 from symcal.proof.one_versus_rest import OneVersusRestHypotheses
 from symcal.proof.rules import Conclusion
 from symcal.proof.steps import Named, Statement, Step, chain, step
-from symcal.proof.written import Factors, Terms
+from symcal.proof.written import Factors, LastTerm, Terms
 from symcal.reals import Enclosure, enclose, sign_of
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import interval
@@ -91,6 +91,21 @@ def worked(report: Any, found: VectorExample) -> Step:
     )
 
 
+def _rounded(value: Enclosure) -> str:
+    return f"{float(value.low):.5g}"
+
+
+def _may_be_round(value: Enclosure) -> bool:
+    """Then it has no leading digits that could be cut off."""
+    return bool(value.low <= sp.Rational(_rounded(value)) <= value.high)
+
+
+def _entry(error: sp.Expr, value: sp.Expr, is_rounded: bool) -> Statement:
+    if not is_rounded or not isinstance(value, Enclosure):
+        return cell("delta", value, error)
+    return LastTerm((Named("delta", value, error), sp.Float(_rounded(value))), ("~",), ())
+
+
 def _separation(report: Any) -> Step:
     analysis, found = Workbench(report).analysis, Workbench(report).separation
     with Workbench(report).working():
@@ -106,13 +121,14 @@ def _separation(report: Any) -> Step:
         for before, b in zip([*branches[:1], *branches], branches, strict=False)
     ]
     rows = tuple((r, equation("delta", b.formula, eps, where={eps: r})) for r, b in zip(regions, branches, strict=True))
-    values = []
+    values = {}
     for error in () if rows else SAMPLE_ERRORS:
         try:
             with Workbench(report).working():
-                values.append((error, cell("delta", digits(found.value(analysis.number(error))), error)))
+                values[error] = digits(found.value(analysis.number(error)))
         except Undecided:
             continue
+    is_rounded = any(isinstance(value, Enclosure) and _may_be_round(value) for value in values.values())
     plot = None
     if rows and any(branch.formula != 0 for branch in branches):
         runs = [run for b in branches for run in sample(numeric(b.formula, eps), float(b.low), float(b.high))]
@@ -123,7 +139,8 @@ def _separation(report: Any) -> Step:
         central=central,
         transfer=transfer,
         branches=rows,
-        values=tuple(values),
+        values=tuple((error, _entry(error, value, is_rounded)) for error, value in values.items()),
+        is_rounded=is_rounded,
         plot=plot,
     )
 

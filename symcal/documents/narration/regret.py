@@ -189,6 +189,15 @@ def _surplus(analysis: Analysis, weight: sp.Expr, least: Least) -> Statement | N
     return chain(Terms(Named("w", weight, eta), -number(least.value)), "=", product, ">=", 0)
 
 
+def _weight_slope(analysis: Analysis, weight: sp.Expr) -> Statement | None:
+    """w' in factors, from which a reader can see where w is least."""
+    cells = closed_cells(analysis, bregman.weight)
+    if cells is None or len(cells) > 1 or size(weight) > LONGEST_INLINE or weight.has(sp.Abs, sp.Min, sp.Max):
+        return None
+    product = _short(factored_expression(cells[0].form.derivative(), eta, analysis.field.one * 2 / 3))
+    return None if product is None else chain(Named("w'", sp.diff(weight, eta), eta), "=", product)
+
+
 def _needs_correction(analysis: Analysis) -> bool:
     """Whether a bound holds only for the inverse link of a report, and not for the report."""
     return analysis.loss.prediction == "probability" and bool(optional(lambda: pinsker_constant(analysis) is None))
@@ -234,6 +243,7 @@ def pinsker(analysis: Analysis) -> Step:
         floor=floor,
         weight=None if weight is None else chain(Named("w", weight, eta), ">=", floor),
         surplus=None if weight is None else _surplus(analysis, weight, least),
+        slope=None if weight is None else _weight_slope(analysis, weight),
         is_constant=weight is not None and not weight.free_symbols,
         everywhere=everywhere,
         needs_correction=_needs_correction(analysis),
@@ -249,12 +259,13 @@ def transfer(analysis: Analysis) -> Step:
         return step("no_constant", **_place(found.ratio))
     factor = analysis.field.number(found.ratio.value)
     best, psi = _exact(factor), _short(optional(lambda: psi_transform.psi_formula(analysis)))
-    minorant = Factors(best, theta**found.power)
+    minorant, scale = Factors(best, theta**found.power), _exact(1 / factor)
     return step(
         found.argument,
         power=found.power,
         constant=best,
-        scale=_exact(1 / factor),
+        scale=scale,
+        root=sp.sqrt(scale) if found.power == 2 and scale.is_Rational and sp.sqrt(scale).is_Rational else None,
         weight=_exact(8 * factor),
         minorant=minorant,
         psi=None if psi is None else chain(Named("psi", psi, theta), ">=", minorant),

@@ -37,11 +37,13 @@ def factored_in_roots(formula: sp.Expr, *probabilities: sp.Symbol) -> sp.Expr:
     """As a product, if it is a rational function of the square roots of each p and 1 - p."""
     if size(formula) > LONGEST_TO_FACTOR or any(not p.exp.is_Rational or abs(p.exp) > 4 for p in formula.atoms(sp.Pow)):
         return formula
-    inner, back = formula, dict[sp.Symbol, sp.Expr]()
+    # Positive roots would erase a function that jumps at 0 or 1, such as sign(p).
+    if formula.has(sp.Function, sp.Min, sp.Max):
+        return formula
+    squares, both, back = formula, formula, dict[sp.Symbol, sp.Expr]()
     for p in probabilities:
         share, rest = sp.Dummy(positive=True), sp.Dummy(positive=True)
-        inner = _split(inner, p, share**2, rest**2)
+        squares, both = squares.xreplace({p: share**2}), _split(both, p, share**2, rest**2)
         back |= {share: sp.sqrt(p), rest: sp.sqrt(1 - p)}
-    if inner.has(sp.Function, sp.Min, sp.Max) or not inner.is_rational_function():
-        return formula
-    return sp.factor(inner).xreplace(back)
+    products = (sp.factor(inner).xreplace(back) for inner in (both, squares) if inner.is_rational_function())
+    return min(products, key=size, default=formula)
