@@ -13,6 +13,11 @@ DERIVATIONS = {
     "softmax": ("Softmax cross-entropy", "softmax", {"classes": "K"}),
     "crammer-singer": ("The Crammer-Singer loss", "crammer-singer", {"classes": 3}),
 }
+# One theorem and its proof, as for a paper.
+APPENDICES = {
+    "appendix-new-loss": ("Calibration of the logistic loss with a quadratic term", "new-loss", "calibrated"),
+    "appendix-focal": ("The minimizer of the focal loss increases", "focal", "minimizer_increasing"),
+}
 TABLES = {
     "margin-losses": ("Margin losses", ["logistic", "exponential", "hinge", "squared", "savage", "zero-one"]),
     "scoring-rules": ("Proper scoring rules", ["log", "brier", "spherical", "boosting"]),
@@ -29,6 +34,10 @@ def rebuild(folder: Path) -> None:
     for name, title, document in documents:
         for suffix in ("tex", "pdf"):
             document.write(folder / f"{name}.{suffix}", title=title)
+    reports = {name: document for name, _, document in documents}
+    for name, (title, loss, finding) in APPENDICES.items():
+        for suffix in ("tex", "pdf"):
+            reports[loss].write(folder / f"{name}.{suffix}", title=title, only=finding)
     for name in HANDOUTS:
         symcal.handout(name, folder / name)
 

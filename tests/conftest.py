@@ -1,8 +1,20 @@
 """A verdict that fails symcal's self-check fails the test in which it arises, also in a worker process."""
 
+import compileall
+import gc
+
 import pytest
 
+import symcal
 from symcal.report.self_check.conflict import LOG_VARIABLE
+
+
+def pytest_configure(config):
+    # Cached reports make a large heap, which the collector would walk again and again.
+    gc.set_threshold(100_000, 50, 100)
+    if not hasattr(config, "workerinput"):
+        # Where Python writes no bytecode itself, each process that a test starts would compile all of symcal.
+        compileall.compile_dir(symcal.__path__[0], quiet=2)
 
 
 @pytest.fixture(scope="session", autouse=True)

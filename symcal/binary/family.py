@@ -31,9 +31,9 @@ class Family:
 
     def cases(self, decide: Callable[[Analysis], Result], within: list[Box] | None = None) -> list[Case[Result]]:
         boxes = starting_boxes(self.loss.parameters) if within is None else within
-        return refined(boxes, lambda box: decide(self._analysis(box)))
+        return refined(boxes, lambda box: decide(self.analysis_on(box)))
 
-    def _analysis(self, box: Box) -> Analysis:
+    def analysis_on(self, box: Box) -> Analysis:
         fixed = fixed_in(box)
         return recall(
             self._analyses,
@@ -43,7 +43,7 @@ class Family:
 
     def at_sample(self, box: Box) -> Analysis:
         """The member at the simplest values in a box."""
-        return self._analysis(_simplest(box))
+        return self.analysis_on(_simplest(box))
 
 
 def _simplest(box: Box) -> Box:

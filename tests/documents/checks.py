@@ -66,7 +66,7 @@ def holds(condition, point):
     if isinstance(condition, sp.Rel):
         left, right = (evaluate(side, point) for side in condition.args)
         return compare(left, {"==": "="}.get(condition.rel_op, condition.rel_op), right, mp.mpf(10) ** (10 - DIGITS))
-    if condition in (sp.true, sp.false):
+    if condition is sp.true or condition is sp.false:
         return bool(condition)
     parts = [holds(part, point) for part in condition.args]
     return {sp.And: all, sp.Or: any, sp.Not: lambda parts: not parts[0]}[type(condition)](parts)
@@ -83,9 +83,9 @@ def evaluate(expression, point):
         return (evaluate(expression.low, point) + evaluate(expression.high, point)) / 2
     if expression.is_Rational:
         return mp.mpf(expression.p) / expression.q
-    if expression in (sp.oo, -sp.oo):
+    if kind in ("Infinity", "NegativeInfinity"):
         return mp.inf if expression > 0 else -mp.inf
-    if expression in (sp.nan, sp.zoo):
+    if kind in ("NaN", "ComplexInfinity"):
         raise NoValue(expression)
     if expression.is_Float or expression.is_NumberSymbol or kind == "ComplexRootOf":
         return mp.mpf(str(expression if expression.is_Float else expression.evalf(DIGITS)))

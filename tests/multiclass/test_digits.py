@@ -102,5 +102,5 @@ def test_an_exact_example_shows_the_exact_prediction():
     assert (found.exact, found.prediction) == (True, (1, 0, 0))
 
 
-def test_an_enclosed_psi_shows_no_digit_that_is_wrong():
-    assert str(analyzed("(1 - t)**2/(1 + (1 - t)**2)").psi("1/5")) == "0.100000000000000"
+def test_a_psi_of_one_tenth_is_not_shown_as_nines():
+    assert analyzed("(1 - t)**2/(1 + (1 - t)**2)").psi("1/5") == sp.Rational(1, 10)

@@ -123,13 +123,13 @@ def _merged_roots(factors: list[sp.Expr]) -> list[sp.Expr]:
 
 
 @dataclass(frozen=True)
-class Product:
+class ArrangedProduct:
     coefficient: sp.Expr
     above: list[sp.Expr]
     below: list[sp.Expr]
 
 
-def arranged(product: sp.Expr, untouched: Container[sp.Basic] = ()) -> Product:
+def arranged(product: sp.Expr, untouched: Container[sp.Basic] = ()) -> ArrangedProduct:
     """A product as a number, a numerator and a denominator, with 1 - eta in place of eta - 1."""
     coefficient = sp.S.One
     above: list[sp.Expr] = []
@@ -158,4 +158,4 @@ def arranged(product: sp.Expr, untouched: Container[sp.Basic] = ()) -> Product:
     def ordered(factors: list[sp.Expr]) -> list[sp.Expr]:
         return sorted(_merged_roots(factors), key=lambda factor: (_rank(factor), size(factor), factor.sort_key()))
 
-    return Product(coefficient, ordered(above), ordered(below))
+    return ArrangedProduct(coefficient, ordered(above), ordered(below))

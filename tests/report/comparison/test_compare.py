@@ -80,7 +80,7 @@ def value(loss, witness):
         ("3", "hinge", {}, ""),
         ("zero-one", "1 if t < 0 else 0", {}, "except where t = 0"),
         ("hinge", "max(0, 1 - t) + (t > 10^9)/10^30", {}, "t > 1000000000"),
-        ("-log(q)", "-log(q + 1e-7)", {}, "2e-7 apart"),
+        ("-log(q)", "-log(q + 1e-7)", {}, "2.0e-7 apart"),
         ("(1 - q)^2", "(1 - q)^2 + (q == 0)", {}, "q = 0"),
         ("focal", "balanced-focal", {}, "by 1/4 for the positive and 3/4 for the negative"),
         ("focal", "-log(q)", GAMMA, "equal for gamma = 0, and different for gamma > 0"),

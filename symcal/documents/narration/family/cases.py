@@ -134,7 +134,7 @@ class Prover:
         def attempt(most_fixed: int, box: Box) -> Step:
             if len(fixed := fixed_in(box)) > most_fixed:
                 return _LATER
-            return prove(CaseWriter(self.family._analysis(box), fixed, self._precedents, self.whole))
+            return prove(CaseWriter(self.family.analysis_on(box), fixed, self._precedents, self.whole))
 
         cases = [Case(box, _LATER) for box in boxes]
         for most_fixed in range(len(self.family.loss.parameters) + 1):
