@@ -11,7 +11,8 @@ import click
 from symcal.batch.request import Piece, assemble
 from symcal.cli import DONE, REFUTED, UNDECIDED, parsing
 from symcal.cli.loss_argument import request_of
-from symcal.cli.terminal import Row, say, show, tell
+from symcal.cli.row import Row
+from symcal.cli.terminal import say, show, tell
 from symcal.runtime import workers
 
 

@@ -4,7 +4,7 @@ An "outline" piece reserves a place on the screen, with what to print there if t
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -13,20 +13,20 @@ from symcal.batch import job
 from symcal.batch.request import Piece, Request, Saved
 from symcal.binary.claims.registry import CLAIMS, in_order
 from symcal.cli import screen
-from symcal.cli.terminal import Row
+from symcal.cli.row import Row
 from symcal.errors import Undecided
 from symcal.reading import decode
 from symcal.report import serialize
 from symcal.report.analyze import BinaryReport
 from symcal.report.workbench import Workbench
+from symcal.runtime.record import Record
 from symcal.runtime.workers.channel import internal_error
 from symcal.wording import numbers
 
 _BLANK = Row("")
 
 
-@dataclass(frozen=True)
-class Questions:
+class Questions(Record):
     """What is asked beyond the usual findings. `form` is "screen", "json", or the library to emit code for."""
 
     form: str

@@ -8,7 +8,8 @@ import click
 from symcal.batch.request import unread
 from symcal.cli import DONE, REFUTED, UNDECIDED, parsing
 from symcal.cli.loss_argument import request_of
-from symcal.cli.terminal import Row, say, show
+from symcal.cli.row import Row
+from symcal.cli.terminal import say, show
 from symcal.errors import InputError
 from symcal.runtime import workers
 

@@ -7,7 +7,7 @@ from typing import Any
 from symcal.batch import job
 from symcal.batch.request import Request
 from symcal.cli import screen
-from symcal.cli.terminal import Row
+from symcal.cli.row import Row
 from symcal.model.loss import Loss
 from symcal.report.comparison.compare import compare_losses
 from symcal.report.comparison.pairing import read_both, slopes

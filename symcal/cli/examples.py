@@ -3,8 +3,8 @@
 from dataclasses import fields
 from typing import Any
 
+from symcal.cli.row import Row
 from symcal.cli.screen import undecided_row
-from symcal.cli.terminal import Row
 from symcal.errors import InputError, Undecided
 from symcal.multiclass.decoding import probability_vector, tie_order
 from symcal.report import serialize

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symcal.batch.job import formula_of
 from symcal.binary.claims.registry import CLAIMS
-from symcal.cli.terminal import Row
+from symcal.cli.row import Row
 from symcal.errors import InputError, NotDefined, Undecided
 from symcal.model.loss import Loss
 from symcal.model.vector_loss import VectorLoss

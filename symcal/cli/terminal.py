@@ -7,27 +7,17 @@ import sys
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from time import monotonic
 
 import click
+
+from symcal.cli.row import Row
 
 _LABEL_WIDTH = 28
 _LONGEST_WORD = 10
 _UNBREAKABLE = re.compile(r" (?:[<>]=?|=|->) |\([^()]{1,24}\)")
 _BAR = 30
 _COLOURS = {"yes": "green", "no": "red", "undecided": "yellow", "warning": "yellow"}
-
-
-@dataclass(frozen=True)
-class Row:
-    """One entry of a report. `tone` colours the `answer`. A `dispensable` text is shown only if it fits the line."""
-
-    label: str
-    answer: str = ""
-    text: str = ""
-    tone: str = ""
-    dispensable: bool = False
 
 
 def harmless(text: str) -> str:

@@ -1,17 +1,17 @@
 """What symcal must know of a function of one real argument."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import sympy as sp
+
+from symcal.runtime.record import Record
 
 # Takes a namespace of functions, which is SymPy or the engine's `Field`, and the argument.
 Formula = Callable[[Any, Any], Any]
 
 
-@dataclass(frozen=True)
-class Function:
+class Function(Record):
     """`name` is its name in SymPy, in FLINT and, unless a spelling starts with "arc", in NumPy.
 
     A function has a `definition` in terms of others, or else it is a primitive of the engine and has a `slope`.

@@ -6,20 +6,19 @@ for all their values in the `ranges` of the partial losses. Limits at the ends o
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
 
 from symcal.proof.rules import Rule
 from symcal.proof.signs import Deferred, SignProof
+from symcal.runtime.record import Record
 
 Label = Literal["pos", "neg"]
 Method = Literal["closed form", "along the arc", "steeper", "identity", "subdivision"]
 
 
-@dataclass(frozen=True)
-class Formulas:
+class Formulas(Record):
     """Both partial losses on an open interval, on which they are analytic; or at a point, if the ends are equal."""
 
     low: sp.Expr
@@ -64,8 +63,7 @@ class SlopeSigns(Deferred):
     stretches: tuple[Stretch, ...]
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Record):
     """A local minimum of the risk, and the predictions that it spans. A limit comes from the left for `side` -1."""
 
     kind: str
@@ -93,8 +91,7 @@ class RiskComparison(Rule):
     table: SignProof | None
 
 
-@dataclass(frozen=True)
-class Regime:
+class Regime(Record):
     """What is optimal on an open interval of eta, or at a point if the ends are equal."""
 
     low: sp.Expr

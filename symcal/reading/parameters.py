@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from functools import cmp_to_key
 
 import sympy as sp
@@ -15,6 +14,7 @@ from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.statement import read_formula
 from symcal.reading.syntax.tokens import FILLER, in_ascii
 from symcal.reading.syntax.tree import CONDITIONS, Node
+from symcal.runtime.record import Record
 from symcal.symbolic.symbols import exact
 from symcal.wording.plain_text import plain
 
@@ -25,8 +25,7 @@ _ANYTHING = ("real", "reals", "r", "ℝ", "any", "free", "true")
 _NAME = r"\\?[^\W\d][\w{}\\]*(?:(?<=[_{])[-+]\}?|\^[-+])?"
 
 
-@dataclass(frozen=True)
-class Bindings:
+class Bindings(Record):
     """What each name stands for: a number, or the symbol of a free parameter."""
 
     values: dict[str, sp.Expr]

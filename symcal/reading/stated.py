@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -20,14 +20,14 @@ from symcal.reading.parameters import check_all_used
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.statement import StatedText, read_statement
 from symcal.reading.syntax.tree import ONE, OVER, name
+from symcal.runtime.record import Record
 from symcal.symbolic.symbols import exact
 
 _LOOKS_LIKE_NAME = re.compile(r"(?=.*[^\W\d_]{3})[^\W\d_]{2}[^\W_]*(?:[-_ ]+(?:[^\W\d_]{2}[^\W_]*|\d+))*")
 _LOOKS_LIKE_FILE = re.compile(r"[\w./\\:~-]+\.(?:py|tex|txt)(?::.*)?")
 
 
-@dataclass(frozen=True)
-class Stated:
+class Stated(Record):
     """`options` holds what the source adds to them. `is_whole` marks a loss that can lend either of its halves."""
 
     statement: StatedText

@@ -20,6 +20,7 @@ from symcal.reals.enclosures.enclosure import Enclosure
 from symcal.reals.parameter_ranges import Range, Split, ranging
 from symcal.reals.signs import constants
 from symcal.runtime.deadline import time_share
+from symcal.runtime.record import Record
 
 MAX_CASES = 120
 FIRST_SHARE = 0.25
@@ -36,8 +37,7 @@ class Ranged(Protocol):
     def range(self) -> sp.Set: ...
 
 
-@dataclass(frozen=True)
-class ParameterStretch:
+class ParameterStretch(Record):
     """An open interval of values, or one value if its ends are equal."""
 
     low: sp.Expr

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 
 import sympy as sp
 
+from symcal.runtime.record import Record
 
-@dataclass(frozen=True)
-class Range:
+
+class Range(Record):
     """An open interval, and a rational in it at which to find signs that are known not to change."""
 
     low: sp.Expr

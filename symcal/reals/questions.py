@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy as sp
 
 from symcal.errors import Undecided
@@ -18,6 +16,7 @@ from symcal.reals.pieces import bound
 from symcal.reals.signs import constants, sign_rules
 from symcal.reals.signs.evidence import proof_of, proof_of_number
 from symcal.runtime.memo import recall
+from symcal.runtime.record import Record
 
 
 class MovingNumber(sp.Dummy):  # type: ignore[misc]
@@ -42,8 +41,7 @@ def read_number(number: sp.Expr, field: Field) -> Bound:
     return forms[0]
 
 
-@dataclass(frozen=True)
-class SignCell:
+class SignCell(Record):
     """A point, or an open interval that is not empty. Its ends do not tell which, since they are only written."""
 
     low: sp.Expr
@@ -57,8 +55,7 @@ def sign_cell(cell: Cell, sign: int) -> SignCell:
     return SignCell(low, low if cell.is_point else written_number(cell.high), sign, cell.is_point)
 
 
-@dataclass(frozen=True)
-class SignTable:
+class SignTable(Record):
     """`proofs` has one for each analytic piece and each point between two, in order. They are written when read."""
 
     cells: tuple[SignCell, ...]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, dataclass_transform
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Record:
-    """`dataclass` compiles six methods for each class, which for all our rules is a fifth of an import of SymPy.
+    """`dataclass` compiles six methods for each class, which slows every start of symcal.
 
     Subclasses share these instead. `fields` and `replace` work, and so do `default`, `kw_only` and `compare`.
     """

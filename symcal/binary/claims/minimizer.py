@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 import sympy as sp
@@ -18,6 +17,7 @@ from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import expression, union
 from symcal.reals.signs.constants import point_between
+from symcal.runtime.record import Record
 
 
 def sole_minimizer(segment: Segment) -> Candidate | None:
@@ -53,8 +53,7 @@ def none_or_several(analysis: Analysis, segment: Segment) -> Conclusion:
     return rules.SeveralMinimizers(evidence.envelope(analysis), analysis.loss.variable, expression(eta), both)
 
 
-@dataclass(frozen=True)
-class NoIncrease:
+class NoIncrease(Record):
     """Where g fails to be continuous and strictly increasing. For a jump, `neighbour` lies on the `side`."""
 
     kind: Literal["ambiguous", "flat", "falling", "jump"]

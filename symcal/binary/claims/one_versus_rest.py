@@ -8,7 +8,6 @@ and (K - 1) a + b >= 1, so a loss that fails for K fails for every larger K.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 import sympy as sp
@@ -27,12 +26,12 @@ from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.signs.constants import compare, enclosure, point_between
 from symcal.runtime.deadline import check_time
+from symcal.runtime.record import Record
 
 MAX_WITNESS_CLASSES = 100_000
 
 
-@dataclass(frozen=True)
-class Clash:
+class Clash(Record):
     """Some optimal prediction for any b in `other` is at least as high as one for any a > b in `top`."""
 
     top: Segment

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from flint import fmpq
@@ -25,10 +24,10 @@ from symcal.reals.attempts import first_found, optional
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import approximately, compare, enclosure, point_between, sign, simplest
 from symcal.runtime.deadline import time_share
+from symcal.runtime.record import Record
 
 
-@dataclass(frozen=True)
-class Impropriety:
+class Impropriety(Record):
     """Honesty is not optimal at the point `window`, or at all but isolated points of it."""
 
     window: Window

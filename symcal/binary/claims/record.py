@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from symcal.binary.analysis import Analysis
@@ -14,6 +13,7 @@ from symcal.proof.binary import FailsThroughout
 from symcal.proof.rules import Conclusion
 from symcal.reals.algebra.forms import Bound
 from symcal.reals.attempts import optional
+from symcal.runtime.record import Record
 from symcal.wording.verdicts import verdict
 
 
@@ -27,8 +27,7 @@ class Flaw(Protocol):
     def high(self) -> Bound: ...
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Record):
     """`find` gives a flaw iff the claim fails, with free parameters too. `refute` turns the flaw into a witness.
 
     A `sufficient` condition goes first for a family, whose range it need not split, and last for a single loss.
@@ -61,8 +60,7 @@ class Decision:
         return verdict(self.conclude(analysis))
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Record):
     """Readers see claims in the order of `rank`, and the reason why a `main` one fails without asking for it.
 
     `decision` may depend on the number of classes. It is None for a claim that a report decides by itself.

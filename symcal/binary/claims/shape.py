@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from math import inf
@@ -27,10 +26,10 @@ from symcal.reals.calculus.limits import limit, settled, sign_near
 from symcal.reals.parameter_ranges import Split
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, enclosure, generic_between, point_between, sign
+from symcal.runtime.record import Record
 
 
-@dataclass(frozen=True)
-class Discontinuity:
+class Discontinuity(Record):
     label: Label
     at: Bound
     side: int
@@ -68,8 +67,7 @@ def _jump(analysis: Analysis, jump: Discontinuity) -> Conclusion:
     return rules.Jump(evidence.partial_losses(analysis), analysis.loss.variable, jump.label, at, jump.side, value, near)
 
 
-@dataclass(frozen=True)
-class Concavity:
+class Concavity(Record):
     """A partial loss fails to be convex at a point; or with a `side`, on the last stretch of a piece before it."""
 
     label: Label

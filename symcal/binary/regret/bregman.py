@@ -8,7 +8,6 @@ At a kink, H'(q) stands for the slope of that line. Up to a line, H is determine
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -31,6 +30,7 @@ from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.enclosures.balls import ball, nonzero
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, generic_between, point_between, sign
+from symcal.runtime.record import Record
 from symcal.symbolic.symbols import eta, q
 from symcal.wording import numbers
 
@@ -117,8 +117,7 @@ def _from_weight(analysis: Analysis) -> tuple[sp.Expr, sp.Expr]:
     raise Undecided("the proper rule has no closed form; its Bayes risk, weight and canonical link can be evaluated")
 
 
-@dataclass(frozen=True)
-class Divergence:
+class Divergence(Record):
     """A Bregman divergence that has a name, and the weight that generates it."""
 
     name: str

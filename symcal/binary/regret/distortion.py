@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
@@ -14,6 +14,7 @@ from symcal.binary.regret.extrema import Least, least, lowest
 from symcal.binary.regret.tangents import Span
 from symcal.reals.algebra.forms import Form
 from symcal.reals.attempts import optional
+from symcal.runtime.record import Record
 
 
 @remembered
@@ -41,8 +42,7 @@ def _shortfalls(analysis: Analysis) -> Iterator[Least]:
                 yield from (least((analysis.field.x - span.eta) * side, *span.extent, span.eta) for side in (1, -1))
 
 
-@dataclass(frozen=True)
-class Tie:
+class Tie(Record):
     """One prediction is optimal for every eta between `low` and `high`."""
 
     prediction: Candidate
@@ -50,8 +50,7 @@ class Tie:
     high: Form
 
 
-@dataclass(frozen=True)
-class Ranking:
+class Ranking(Record):
     """If kept, a larger eta always has a larger prediction; if tied, never a smaller, but the same in `tie`."""
 
     kind: Literal["kept", "tied", "reversed", "lost"]

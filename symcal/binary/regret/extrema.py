@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 import sympy as sp
@@ -19,13 +19,13 @@ from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, enclosure, point_between, provably_zero
 from symcal.reals.signs.roots import Crossing
 from symcal.reals.signs.tables import complexity
+from symcal.runtime.record import Record
 from symcal.symbolic.symbols import q
 
 BITS = 140
 
 
-@dataclass(frozen=True)
-class Least:
+class Least(Record):
     """An infimum, and a probability at which it is reached or approached."""
 
     value: Bound

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 
 from symcal.binary.analysis import Analysis
@@ -15,10 +14,10 @@ from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.substitution import composed
 from symcal.reals.attempts import optional
 from symcal.reals.signs.constants import compare, point_between, sign
+from symcal.runtime.record import Record
 
 
-@dataclass(frozen=True)
-class Gap:
+class Gap(Record):
     """An interval of eta on one `side` of 1/2, with the best wrong prediction and the best of all."""
 
     side: int

@@ -6,7 +6,7 @@ On an arc it is neg'/(neg' - pos'), so it has a closed form even where the minim
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 import sympy as sp
@@ -24,11 +24,11 @@ from symcal.reals.algebra.to_sympy import expression, factored_expression, union
 from symcal.reals.attempts import optional
 from symcal.reals.cells import Cell
 from symcal.reals.signs.constants import compare, point_between
+from symcal.runtime.record import Record
 from symcal.wording import numbers
 
 
-@dataclass(frozen=True)
-class Plateau:
+class Plateau(Record):
     """Predictions that are optimal for more than one eta, the least being `first` and the greatest `last`."""
 
     low: Bound
@@ -37,8 +37,7 @@ class Plateau:
     last: Form
 
 
-@dataclass(frozen=True)
-class Readings:
+class Readings(Record):
     """The optimal predictions in order. A cell holds the one eta for which its predictions are optimal."""
 
     cells: tuple[Cell, ...]

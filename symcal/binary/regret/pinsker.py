@@ -10,7 +10,6 @@ envelope is convex, and all other lines pass too.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
 
@@ -25,10 +24,10 @@ from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.attempts import optional
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, point_between, sign
+from symcal.runtime.record import Record
 
 
-@dataclass(frozen=True)
-class Quotient:
+class Quotient(Record):
     """The limit of regret/(eta - q)^2 at an end `eta` of a flat piece, for a line that touches H at q."""
 
     q: Form
@@ -36,8 +35,7 @@ class Quotient:
     value: Form
 
 
-@dataclass(frozen=True)
-class Pinsker:
+class Pinsker(Record):
     """`constant` is the least of half the `weight` and the `quotients`. It may be 0."""
 
     constant: Bound

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 
@@ -27,14 +27,14 @@ from symcal.reals.calculus.limits import limit
 from symcal.reals.cells import Cell, Pieces, aligned, extreme, merged
 from symcal.reals.signs.constants import compare, enclosure, point_between, sign
 from symcal.runtime.deadline import check_time, time_share
+from symcal.runtime.record import Record
 from symcal.symbolic.symbols import eta, theta
 from symcal.wording.reason import say
 
 CLOSED_FORM_SHARE = 0.15
 
 
-@dataclass(frozen=True)
-class Transform:
+class Transform(Record):
     """`gap` and `psi` are open cells in theta. `is_gap` says that the gap was convex already.
 
     `at_one` is the value at theta = 1, if psi jumps up there.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 
@@ -14,10 +14,10 @@ from symcal.reals.algebra.to_sympy import union
 from symcal.reals.calculus.limits import limit
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import compare, sign
+from symcal.runtime.record import Record
 
 
-@dataclass(frozen=True)
-class EndSlope:
+class EndSlope(Record):
     """The limit of the slope of one partial loss at one end. At the `wrong` end the other class is predicted."""
 
     label: Label

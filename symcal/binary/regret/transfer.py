@@ -5,7 +5,7 @@ c theta^k is convex, so it lies below psi iff it lies below the gap H_wrong - H,
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from symcal.binary.analysis import Analysis, remembered
@@ -17,10 +17,10 @@ from symcal.binary.regret.pinsker import least_weight
 from symcal.binary.regret.psi_transform import wrong_envelopes
 from symcal.reals.attempts import optional
 from symcal.reals.signs.constants import compare, sign
+from symcal.runtime.record import Record
 
 
-@dataclass(frozen=True)
-class Transfer:
+class Transfer(Record):
     """`ratio` is the infimum of gap/theta^power. It is zero, for the power 2, if neither bound exists.
 
     `argument` is "convex" if the gap is convex and starts at zero, "weight" if the Pinsker bound is already the best,

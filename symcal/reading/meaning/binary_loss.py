@@ -1,7 +1,7 @@
 """From what a source states to a binary loss: two partial losses that are real on an interval."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy as sp
 
@@ -16,6 +16,7 @@ from symcal.reading.parameters import Bindings, bind, check_all_used, sample
 from symcal.reading.syntax.statement import StatedText
 from symcal.reading.syntax.tree import Node
 from symcal.reading.syntax.vocabulary import PROBABILITIES, SCORES, numbered_vector
+from symcal.runtime.record import Record
 from symcal.symbolic.symbols import q, t
 from symcal.wording.plain_text import plain, plain_set
 
@@ -23,8 +24,7 @@ _RESERVED = ("t", "q", "eta", "theta", "eps")
 _UNIT = (sp.S.Zero, sp.S.One)
 
 
-@dataclass(frozen=True)
-class _Side:
+class _Side(Record):
     """A formula, with the meaning of its names. `prediction` is None if nothing in it shows the kind."""
 
     formula: Node

@@ -5,7 +5,6 @@ SymPy's Max, Min and Piecewise simplify by slow heuristics, so they are built as
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain, count
 
 import sympy as sp
@@ -20,6 +19,7 @@ from symcal.reading.meaning.logic import truth
 from symcal.reading.meaning.partial_operations import cancelled, partial_call, power
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.tree import CONDITIONS, MISPLACED, Binder, Node
+from symcal.runtime.record import Record
 from symcal.symbolic.symbols import q, t
 from symcal.symbolic.unevaluated import Row, integral, piecewise
 from symcal.wording.plain_text import plain
@@ -31,8 +31,7 @@ _Bound = tuple[tuple[Binder | str, sp.Symbol], ...]
 _NO_INDEX = ("y", "K", "s", "p", "eta")
 
 
-@dataclass(frozen=True)
-class Evaluated:
+class Evaluated(Record):
     """The `hidden` parts must be real too. Where the rows of one of `cases` overlap, they must agree."""
 
     expression: sp.Expr

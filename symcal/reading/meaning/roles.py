@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
 import sympy as sp
 
@@ -13,6 +12,7 @@ from symcal.reading.parameters import holds_at, no_value, range_of
 from symcal.reading.syntax.statement import StatedText
 from symcal.reading.syntax.tree import Node
 from symcal.reading.syntax.vocabulary import FUNCTIONS, GREEK, LABELS, OUTPUTS, PROBABILITIES, SCORES, USUAL_NAMES
+from symcal.runtime.record import Record
 
 _LIKELY = (PROBABILITIES | OUTPUTS | SCORES) - {"m", "s", "v", "h", "mu", "margin"}
 _HIDES_FUNCTION = re.compile(r"(log|ln|exp|tanh?|sqrt|abs|sinh?|cosh?|atan|relu|erf)_?([a-z]|pt|p_t|probs?)")
@@ -24,8 +24,7 @@ _OTHER_LABELS = "the values of the label {} must be {{0, 1}} or {{-1, 1}}; for o
 Given = dict[str, sp.Expr | sp.Set]
 
 
-@dataclass(frozen=True)
-class Roles:
+class Roles(Record):
     """`negative_label` and `range` are what the text states about the label and the variable."""
 
     variable: str | None

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from symcal.reading.syntax.tokens import (
     OPERAND_ENDS,
@@ -15,6 +14,7 @@ from symcal.reading.syntax.tokens import (
     token,
     top_level,
 )
+from symcal.runtime.record import Record
 
 _SEPARATORS = ("COMMA", "SEMICOLON", "WHERE", "PERIOD")
 _LAYOUT = ("NEWLINE", "GAP", "ROW")
@@ -23,8 +23,7 @@ _BETWEEN_COLUMNS = ("COMMA", "SEMICOLON", "COLON", "PERIOD", "IF", "FOR", "ELSE"
 _TRAINED = re.compile(r"(?:w|W|theta|beta|f|h)(?: , \w+| in (?:[A-Z]\w*|reals(?: \^ \w+)?))*")
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(Record):
     """`name(arguments) = body`, or a bare `body`. `arguments` is None where the name has no brackets."""
 
     name: Token | None

@@ -1,15 +1,15 @@
 """Which clause of a text is the loss, and that loss with the definitions of the others put in."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from symcal.errors import InputError
 from symcal.reading.syntax.tokens import Source
 from symcal.reading.syntax.tree import CONDITIONS, Node, name, number
+from symcal.runtime.record import Record
 
 
-@dataclass(frozen=True)
-class ParsedClause:
+class ParsedClause(Record):
     """A clause with no head has no `name`. `side` is "pos" or "neg" if the head marks a partial loss."""
 
     name: str | None

@@ -1,7 +1,6 @@
 """One member of each stretch of the parameters, or of K, on which a claim is decided."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice, product
 
 import sympy as sp
@@ -11,6 +10,7 @@ from symcal.model.vector_loss import K
 from symcal.model.verdict import Verdict
 from symcal.proof.cases import ByCases
 from symcal.reals.case_split import ParameterStretch
+from symcal.runtime.record import Record
 
 _MOST_MEMBERS = 6
 _MOST_CLASSES = 24
@@ -18,8 +18,7 @@ _MOST_CLASSES = 24
 _USUAL_CLASSES = 4
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Record):
     """The claim is said to be `holds` here. Among the `values`, K stands for the number of classes."""
 
     values: tuple[tuple[sp.Symbol, sp.Expr], ...]

@@ -123,6 +123,7 @@ def _warm_up() -> None:
         import_module("symcal.report.analyze")
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)
         gc.enable()
 
 
