@@ -12,6 +12,7 @@ def sources(folder):
     return {str(path.relative_to(folder)): path.read_text(encoding="utf-8") for path in folder.rglob("*.tex")}
 
 
+@pytest.mark.slow
 def test_the_gallery_is_fresh(tmp_path):
     runpy.run_path(str(GALLERY / "rebuild.py"))["rebuild"](tmp_path)
     fresh, kept = sources(tmp_path), sources(GALLERY)
@@ -25,5 +26,6 @@ def test_the_gallery_is_whole_and_small():
 
 
 @pytest.mark.parametrize("name", sorted(sources(GALLERY)))
+@pytest.mark.slow
 def test_pdflatex_keeps_it_on_the_page(name):
     assert compile_with_pdflatex(GALLERY / name).startswith(b"%PDF")

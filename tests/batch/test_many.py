@@ -69,6 +69,7 @@ def test_sources_are_taken_as_needed_and_a_lost_task_is_an_error():
     assert "ConnectionError: gone" in next(results)["error"] and next(taken) <= 128
 
 
+@pytest.mark.slow
 def test_two_screens_on_one_local_dask_cluster():
     pytest.importorskip("distributed")
     script = Path(__file__).parents[1] / "cases" / "files" / "dask_twin.py"

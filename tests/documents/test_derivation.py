@@ -64,6 +64,7 @@ report_of = cache(analyzed)
 
 
 @pytest.mark.parametrize("name", SHOWN)
+@pytest.mark.slow
 def test_a_derivation_shows_its_results_and_every_statement_is_true(name):
     report = report_of(name)
     document = derivation(report)
@@ -199,6 +200,7 @@ def test_the_recheck_knows_what_the_names_mean():
 
 
 @pytest.mark.parametrize("name", ["hinge", "new", "flat-just-past-one-third"])
+@pytest.mark.slow
 def test_both_engines_set_it(name):
     document = derivation(report_of(name))
     assert convert(document, ".pdf").startswith(b"%PDF")
@@ -223,6 +225,7 @@ def test_no_template_spells_a_symbol(name):
     assert set(re.findall(r"\\[A-Za-z]+|[A-Za-z]", bare)) & set(ROLES.values()) == set()
 
 
+@pytest.mark.slow
 def test_the_same_input_gives_the_same_bytes(tmp_path):
     script = "import sys, symcal; symcal.analyze('Min(exp(-t), 3)').write(sys.argv[1])"
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.tex"], check=True)

@@ -69,6 +69,7 @@ def recheck_member(report, document, values):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
+@pytest.mark.slow
 def test_the_proposition_is_proved_by_hand_and_every_statement_is_true(name):
     document = document_of(name)
     assert [phrase for phrase in SHOWN[name] if phrase not in document.tex] == []

@@ -39,6 +39,7 @@ def derived(source, **options):
         ("hinge", ["straight pieces", "lies above its tangent", "not consistent for 3 classes"]),
     ],
 )
+@pytest.mark.slow
 def test_the_derivation_shows_true_statements(source, phrases):
     document = derived(source, self_contained=True)
     assert [phrase for phrase in phrases if phrase not in document.tex] == []

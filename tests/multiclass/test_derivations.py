@@ -35,6 +35,7 @@ def text(report, **options):
 
 
 @pytest.mark.parametrize("name", SHOWN.split())
+@pytest.mark.slow
 def test_statements_are_true(name):
     report = report_on(name)
     document = derivation(report)

@@ -103,6 +103,7 @@ def test_bayes_risks_of_the_key(name):
 
 
 @pytest.mark.parametrize("name", sorted(set(MORE) - UNBOUNDED - NO_BAYES_RISK - {"sparsemax-4"}))
+@pytest.mark.slow
 def test_bayes_risk_is_the_numeric_minimum_and_matches_its_formula(name):
     eta = tuple(map(sp.Rational, ETAS[MORE[name]["classes"]].split(",")))
     curve = report_on(name).bayes_risk

@@ -28,6 +28,7 @@ def sampled(strategy, examples):
 
 
 @sampled(strategies.problems(1), 10)
+@pytest.mark.slow
 def test_findings_match_the_oracle(case):
     for check in Referee(case, properties.analyzed(case, TIMEOUT)).checks().values():
         with suppress(symcal.Undecided):

@@ -81,6 +81,7 @@ def test_no_cell_of_a_csv_is_a_spreadsheet_formula(tmp_path):
 
 
 @pytest.mark.parametrize("fragment", [False, True])
+@pytest.mark.slow
 def test_wide_formulas_stay_on_the_page(tmp_path, fragment):
     losses = {"50% & $5_": "linex", "b": "smooth-hinge", "c": "spherical", "d": "cost-weighted", "e": "poly1"}
     symcal.table(losses).write(tmp_path / "t.tex", fragment=fragment)

@@ -19,6 +19,7 @@ TAUGHT = {
 
 
 @pytest.mark.parametrize("name", built_in_names())
+@pytest.mark.slow
 def test_a_built_in_handout_is_true_and_fits_its_pages(name):
     plan = read_plan(name)
     found = documents(plan, read_options(**plan.options), 1, None)
@@ -65,6 +66,7 @@ LOSSES = {"properness": "1 - q", "divergence": "brier", "minimizer": "squared", 
 
 
 @pytest.mark.parametrize("kind", sorted(set(EXERCISE_KEYS) - {"text"}))
+@pytest.mark.slow
 def test_variants_differ_from_the_next_and_never_change(plan_file, kind):
     (item,) = read_plan(plan_file(f'[[exercises]]\nkind = "{kind}"\nloss = "{LOSSES.get(kind, "hinge")}"')).exercises
     subjects = Subjects()

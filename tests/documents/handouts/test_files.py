@@ -26,6 +26,7 @@ loss = "hinge"
 RANKING = '[[sections]]\nkind = "ranking"\nloss = "hinge"\n'
 
 
+@pytest.mark.slow
 def test_six_files_that_never_change(plan_file, tmp_path, monkeypatch):
     paths = symcal.handout(plan_file(SMALL), tmp_path / "new" / "week", author="The lecturer")
     assert [path.name for path in paths] == [

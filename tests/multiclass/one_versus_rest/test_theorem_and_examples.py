@@ -125,6 +125,7 @@ def test_counterexamples_start_at_the_fewest_classes_that_fail():
         ("1 - t", {}, {}, "it is not defined"),
     ],
 )
+@pytest.mark.slow
 def test_the_derivation(loss, options, shown, words):
     document = derivation(symcal.analyze(loss, timeout=None, **options), read_options(**shown))
     assert words in document.tex
