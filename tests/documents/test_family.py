@@ -19,6 +19,8 @@ from symcal.proof.steps import Named
 from tests.documents.brute_force import Meanings
 from tests.documents.checks import compile_with_pdflatex, evaluate, recheck
 
+pytestmark = pytest.mark.slow
+
 FOCAL = "-(1-q)^gamma*log(q)"
 FAMILIES = {
     "focal": (FOCAL, None, {"gamma": ">= 0"}),
@@ -69,7 +71,6 @@ def recheck_member(report, document, values):
 
 
 @pytest.mark.parametrize("name", FAMILIES)
-@pytest.mark.slow
 def test_the_proposition_is_proved_by_hand_and_every_statement_is_true(name):
     document = document_of(name)
     assert [phrase for phrase in SHOWN[name] if phrase not in document.tex] == []

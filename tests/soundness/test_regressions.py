@@ -11,6 +11,8 @@ from tests.soundness.oracle import Oracle, Problem
 from tests.soundness.properties import analyzed
 from tests.soundness.referee import CLAIMS, Referee, claims_of, close
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("pos", "neg", "at", "risk"),

@@ -9,6 +9,8 @@ from symcal.report import serialize
 from symcal.wording.plain_text import plain
 from tests.binary.regret import brute_force
 
+pytestmark = pytest.mark.slow
+
 R = sp.Rational
 
 # The last three are not in the catalog.
@@ -37,7 +39,6 @@ def report(source, neg=None):
 
 
 @pytest.mark.parametrize("name", RULES)
-@pytest.mark.slow
 def test_the_regret_is_a_bregman_divergence_and_each_bound_is_valid_and_tight(name):
     found = report(*RULES[name])
     assert found.minimizer_increasing
@@ -58,7 +59,6 @@ def test_the_regret_is_a_bregman_divergence_and_each_bound_is_valid_and_tight(na
         ("0 if t < -50 else log(1 + exp(-t))", {"reach": 64}, ["derivatives", "regret", "pinsker"]),
     ],
 )
-@pytest.mark.slow
 def test_losses_that_mislead_a_plain_grid(source, grid, checks):
     brute = brute_force.BruteForce(report(source).loss, **grid)
     for name in checks:
@@ -66,7 +66,6 @@ def test_losses_that_mislead_a_plain_grid(source, grid, checks):
 
 
 @pytest.mark.parametrize("name", ["hinge", "dwd", "sigmoid", "correntropy", "cost-weighted"])
-@pytest.mark.slow
 def test_losses_with_kinks_agree_with_brute_force(name):
     brute = brute_force.BruteForce(report(name).loss)
     for check in (brute_force.check_inverse_link, brute_force.check_transfer, brute_force.check_hessian):
@@ -255,7 +254,6 @@ def test_a_loss_given_by_its_gradient_has_a_rule():
         ("min((1 - t)^2, 3)", "min((1 + t)^2, 5/2)", 4),
     ],
 )
-@pytest.mark.slow
 def test_a_flat_part_behind_a_kink_leaves_a_pinsker_bound(pos, neg, constant):
     found = symcal.analyze(pos, neg=neg, timeout=120)
     assert found.pinsker_constant == constant

@@ -12,6 +12,8 @@ from symcal.documents.handouts.plan import EXERCISE_KEYS, SECTION_KEYS, read_pla
 from symcal.documents.handouts.subjects import Subjects
 from tests.documents.checks import compile_with_pdflatex, recheck
 
+pytestmark = pytest.mark.slow
+
 TAUGHT = {
     "one-versus-rest": ["-0.8473", "-1.3863", "0.4 - 0.25 = 0.15", r"\ge 2\varepsilon^{2}", "A common mistake"],
     "surrogate-calibration": ["bounded below", "Kullback", "Pinsker", "covariance", r"1 - \sqrt{1 - \theta^{2}}"],
@@ -19,7 +21,6 @@ TAUGHT = {
 
 
 @pytest.mark.parametrize("name", built_in_names())
-@pytest.mark.slow
 def test_a_built_in_handout_is_true_and_fits_its_pages(name):
     plan = read_plan(name)
     found = documents(plan, read_options(**plan.options), 1, None)
@@ -66,7 +67,6 @@ LOSSES = {"properness": "1 - q", "divergence": "brier", "minimizer": "squared", 
 
 
 @pytest.mark.parametrize("kind", sorted(set(EXERCISE_KEYS) - {"text"}))
-@pytest.mark.slow
 def test_variants_differ_from_the_next_and_never_change(plan_file, kind):
     (item,) = read_plan(plan_file(f'[[exercises]]\nkind = "{kind}"\nloss = "{LOSSES.get(kind, "hinge")}"')).exercises
     subjects = Subjects()

@@ -5,6 +5,8 @@ import sympy as sp
 import symcal
 from symcal import eps
 
+pytestmark = pytest.mark.slow
+
 TWO_MINIMA = "min((1 - t)^2, 1/10 + (t + 3)^2)"
 
 
@@ -50,7 +52,6 @@ def test_closed_forms_hold_for_every_number_of_classes(loss, expected, classes):
     ],
 )
 @pytest.mark.parametrize("error", [0.2, 0.7])
-@pytest.mark.slow
 def test_values_agree_with_the_definition(loss, options, error):
     report = symcal.analyze(loss, timeout=None, **options)
     value = float(report.ovr_delta(error))
@@ -59,7 +60,6 @@ def test_values_agree_with_the_definition(loss, options, error):
         assert float(report.ovr_delta.formula.subs(eps, sp.Rational(str(error)))) == pytest.approx(value, rel=1e-12)
 
 
-@pytest.mark.slow
 def test_a_second_local_minimum_makes_errors_cheaper_than_the_jensen_gap():
     report = symcal.analyze(TWO_MINIMA, timeout=None)
     assert float(report.ovr_delta(0.6)) == pytest.approx(on_a_grid(report, 0.6), abs=2e-4)
