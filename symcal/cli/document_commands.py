@@ -86,10 +86,17 @@ def table(losses: tuple[str, ...], output: str | None, columns: tuple[str, ...],
 @click.option("-o", "--output", metavar="DIR", help="The folder to write to.")
 @click.option("--print", "as_text", is_flag=True, help="Print the file of a built-in handout, to start your own from.")
 @click.option("--variant", type=click.IntRange(0), metavar="N", help="Which numbers the exercises get.")
+@click.option("--also", metavar="NAMES", multiple=True, help="More to write: any of slides,quiz,web.")
 @parsing.document_options
 @parsing.timeout_option("for each finding", 60)
 def handout(
-    plan: str, output: str | None, as_text: bool, variant: int | None, timeout: float | None, **options: Any
+    plan: str,
+    output: str | None,
+    as_text: bool,
+    variant: int | None,
+    also: tuple[str, ...],
+    timeout: float | None,
+    **options: Any,
 ) -> None:
     """Write handout, exercises and solutions, each as .tex and .pdf.
 
@@ -100,7 +107,8 @@ def handout(
     if as_text:
         _write("handout_text", plan)
     else:
-        _write("handout", plan, output, timeout, {**parsing.take_document_options(options), "variant": variant})
+        own = {"variant": variant, "also": ",".join(also)}
+        _write("handout", plan, output, timeout, parsing.take_document_options(options) | own)
 
 
 def _write(job: str, *arguments: Any) -> None:

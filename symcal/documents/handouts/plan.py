@@ -110,6 +110,14 @@ class Plan(Record):
     macros: Tex | None
     options: dict[str, Any]
 
+    @property
+    def own_latex(self) -> list[tuple[Fields, str, Tex]]:
+        """All that the lecturer wrote in LaTeX, with its table and key."""
+        macros = [(self.top, "macros", self.macros)] if self.macros else []
+        wholes = [item.whole for item in self.exercises if item.whole is not None and item.letter == "a"]
+        items = (*self.sections, *wholes, *self.exercises)
+        return macros + [(item.table, *entry) for item in items for entry in item.latex.items()]
+
 
 def _top_table(name_or_file: str | os.PathLike[str]) -> Fields:
     if not isinstance(name_or_file, str | os.PathLike):

@@ -1,7 +1,7 @@
 import pytest
 
 from symcal.documents import read_options
-from symcal.documents.handouts.assembly import documents
+from symcal.documents.handouts.course import Course
 from symcal.documents.handouts.plan import read_plan
 
 
@@ -21,6 +21,6 @@ def written(plan_file):
 
     def write(text, variant=1):
         plan = read_plan(plan_file(text))
-        return documents(plan, read_options(**plan.options), variant, None)
+        return Course(plan, read_options(**plan.options), variant, None).documents()
 
     return write

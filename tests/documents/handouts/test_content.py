@@ -5,7 +5,7 @@ import sympy as sp
 
 from symcal.documents import read_options
 from symcal.documents.handouts import built_in_names
-from symcal.documents.handouts.assembly import documents
+from symcal.documents.handouts.course import Course
 from symcal.documents.handouts.exercises import exercise
 from symcal.documents.handouts.giveaways import answering
 from symcal.documents.handouts.plan import EXERCISE_KEYS, SECTION_KEYS, read_plan
@@ -23,7 +23,7 @@ TAUGHT = {
 @pytest.mark.parametrize("name", built_in_names())
 def test_a_built_in_handout_is_true_and_fits_its_pages(name):
     plan = read_plan(name)
-    found = documents(plan, read_options(**plan.options), 1, None)
+    found = Course(plan, read_options(**plan.options), 1, None).documents()
     assert [words for words in TAUGHT[name] if words not in found["handout"].tex] == []
     assert found["handout"].drawings
     for document in found.values():

@@ -6,7 +6,7 @@ import pytest
 
 from symcal.documents import read_options
 from symcal.documents.handouts import built_in_names
-from symcal.documents.handouts.assembly import documents
+from symcal.documents.handouts.course import Course
 from symcal.documents.handouts.marks import marking_scheme
 from symcal.documents.handouts.plan import EXERCISE_KEYS, read_plan
 from symcal.errors import InputError
@@ -108,6 +108,6 @@ def test_an_older_template_may_not_drop_the_points_in_silence(plan_file, tmp_pat
     plan = read_plan(plan_file('exercises = [{kind = "text", text = "Why?", solution = "So.", points = 2}]'))
     options = read_options(templates=tmp_path)
     with pytest.raises(InputError, match=r"exercises\[1\].points: .*tasks.tex would ignore this"):
-        documents(plan, options, 1, None)
+        Course(plan, options, 1, None).documents()
     unmarked = replace(plan, exercises=[replace(plan.exercises[0], points=None)])
-    assert "Mine." in documents(unmarked, options, 1, None)["exercises"].tex
+    assert "Mine." in Course(unmarked, options, 1, None).documents()["exercises"].tex

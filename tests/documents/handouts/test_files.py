@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import symcal
-from symcal.documents.handouts import assembly
+from symcal.documents.handouts import typesetting
 from symcal.documents.handouts.plan import read_plan
 
 SMALL = r"""
@@ -36,8 +36,8 @@ def test_six_files_that_never_change(plan_file, tmp_path, monkeypatch):
     before = [path.read_text() for path in paths[::2]]
     assert r"Last week we met $\risk$." in before[0] and r"100\% \& more" in before[0]
     assert all(r"\eta" not in text and "The lecturer" in text for text in before)
-    monkeypatch.setattr(assembly, "convert", lambda document, suffix: document.tex.encode())
-    monkeypatch.setattr(assembly, "_compile", lambda document: None)
+    monkeypatch.setattr(typesetting, "convert", lambda document, suffix: document.tex.encode())
+    monkeypatch.setattr(typesetting, "_compile", lambda document: None)
     symcal.handout(plan_file(SMALL), paths[0].parent, author="The lecturer")
     assert [path.read_text() for path in paths[::2]] == before
 

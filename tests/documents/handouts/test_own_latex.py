@@ -6,7 +6,7 @@ import pytest
 
 import symcal
 from symcal.documents.conversion import convert
-from symcal.documents.handouts import assembly
+from symcal.documents.handouts import typesetting
 from symcal.documents.handouts.own_latex import checked
 from tests.documents.checks import compile_with_pdflatex, pdf_text
 
@@ -43,7 +43,7 @@ def test_the_tex_has_the_packages_and_characters_that_the_text_uses(written):
 
 @pytest.fixture
 def no_pdf(monkeypatch):
-    monkeypatch.setattr(assembly, "convert", lambda document, suffix: b"")
+    monkeypatch.setattr(typesetting, "convert", lambda document, suffix: b"")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
