@@ -16,6 +16,7 @@ from symcal.documents.derivations.one_versus_rest import decimal, decimals, work
 from symcal.documents.handouts import variants
 from symcal.documents.handouts.giveaways import is_same
 from symcal.documents.handouts.marks import marking_scheme
+from symcal.documents.handouts.noise import noise
 from symcal.documents.handouts.plan import Item
 from symcal.documents.handouts.sections import multiclass
 from symcal.documents.handouts.subjects import Subject, Subjects, decided, evaluated
@@ -286,6 +287,7 @@ _BUILDERS: dict[str, Callable[[ExerciseSetting], Exercise]] = {
     "divergence": _divergence,
     "costs": _cuts,
     "abstention": _cuts,
+    "noise": lambda task: noise(task.item, task.subject, task.turn),
     "decode": _decode,
     "counterexample": _counterexample,
 }

@@ -19,9 +19,12 @@ from symcal.documents.options import read_options
 from symcal.errors import InputError, hint
 from symcal.model import catalog
 from symcal.model.loss import Loss
+from symcal.model.target import Target
 from symcal.model.vector_loss import VectorLoss
 from symcal.multiclass.decoding import probability_vector, tie_order
 from symcal.reading import read
+from symcal.reading.targets.choices import read_noise
+from symcal.reading.targets.numbers import Numbers
 from symcal.reals import sign_of
 from symcal.report.curve import in_unit_interval
 from symcal.report.one_versus_rest import probability_interval
@@ -59,6 +62,7 @@ EXERCISE_KEYS = {
     "decode": "loss! eta classes ties",
     "counterexample": "loss! classes ties",
     **dict.fromkeys(("costs", "abstention"), "loss! cost"),
+    "noise": "loss! noise eta",
     "multiclass": "loss!",
     "text": "text! solution!",
 }
@@ -91,6 +95,7 @@ class Item(Record):
     ties: tuple[int, ...] | None = None
     probabilities: Any = None
     cost: Any = None
+    flips: tuple[sp.Rational, sp.Rational] | None = None
     proofs: bool = True
     points: int | None = None
     number: int = 0
@@ -196,6 +201,22 @@ def _latex_of(table: Fields) -> dict[str, Tex]:
     return {key: text for key in ("before", "text", "after", "solution") if (text := table.latex(key))}
 
 
+def _flips(table: Fields) -> tuple[sp.Rational, sp.Rational] | None:
+    """The chances that a positive and a negative label are recorded wrongly."""
+    if "noise" not in table.values:
+        return None
+    with table.blamed("noise"):
+        try:
+            rows = Target(noise=read_noise(table.values["noise"], Numbers({}))).noise_matrix(2)
+        except InputError as error:
+            raise InputError(str(error).partition(": add --param")[0]) from None
+        if len(rows) != 2 or not all(entry.is_Rational for row in rows for entry in row):
+            raise InputError("it must be a rate, or two rows of two, in fractions or decimals")
+        if not 0 < rows[1][0] + rows[0][1] < 1:
+            raise InputError("the chances of the two kinds of wrong label must add up to more than 0 and less than 1")
+    return rows[1][0], rows[0][1]
+
+
 def _item(table: Fields, named: Mapping[str, TitledLoss], *, is_exercise: bool, whole: Item | None = None) -> Item:
     kinds, what = (EXERCISE_KEYS, "exercise") if is_exercise else (SECTION_KEYS, "section")
     if (kind := table.get("kind", str, required=True)) not in kinds:
@@ -239,7 +260,7 @@ def _item(table: Fields, named: Mapping[str, TitledLoss], *, is_exercise: bool, 
     latex = _latex_of(table)
     losses = _losses_of(table, kind, named, several=is_exercise) if whole is None else whole.losses
     item = Item(table, kind, table.text("title"), losses, latex, classes or 3, eta, ties, probabilities)
-    return replace(item, cost=cost, points=points, whole=whole)
+    return replace(item, cost=cost, flips=_flips(table) if is_exercise else None, points=points, whole=whole)
 
 
 def _section(table: Fields, named: Mapping[str, TitledLoss], proofs: bool) -> Item:
