@@ -5,13 +5,14 @@ import html
 import json
 import re
 import warnings
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from symcal.documents.figures import FIGURE_END, FIGURE_START
 from symcal.documents.latex.text import is_other_script
-from symcal.documents.pandoc import FOLDER, pandoc
+from symcal.documents.pandoc import FILTERS, FOLDER, pandoc
 from symcal.documents.plots.drawing import Drawing, picture
 from symcal.documents.programs import pdflatex
 from symcal.documents.rendering import Document, TemplateLoader
@@ -40,7 +41,8 @@ def _typst(latex: str, document: Document, folder: Path, kind: str, *, only_draw
 
     paper = "auto" if only_drawings else {"a4": "a4", "letter": "us-letter"}[document.options.paper]
     shapes = [
-        asdict(drawing) | {"labels": [{"at": label.at, "anchor": label.anchor} for label in drawing.labels]}
+        asdict(replace(drawing, parts=()))
+        | {"labels": [{"at": label.at, "anchor": label.anchor} for label in drawing.labels]}
         for drawing in document.drawings
     ]
     settings = {"paper": paper, "landscape": ",landscape" in latex.partition(_BEGIN)[0], "drawings": shapes}
@@ -95,10 +97,10 @@ def _with_images(document: Document, folder: Path) -> tuple[str, dict[str, str]]
     return _replace_pictures(document, [f"\\includegraphics[alt={{Plot}}]{{{name}}}\n\n" for name in images]), images
 
 
-def _html(document: Document, folder: Path) -> str:
+def html_page(document: Document, folder: Path, filters: Sequence[str] = FILTERS) -> str:
     latex, images = _with_images(document, folder)
     (folder / "page.html").write_text(TemplateLoader(document.options).text("page.html"), encoding="utf-8")
-    page = pandoc(latex, "html5", folder, "--mathml", "--template=page.html")
+    page = pandoc(latex, "html5", folder, "--mathml", "--template=page.html", filters=filters)
     for (name, address), drawing in zip(images.items(), document.drawings, strict=True):
         page = page.replace(
             f'<img src="{name}" alt="Plot"', f'<img src="{address}" alt="{html.escape(drawing.description)}"'
@@ -121,7 +123,7 @@ def convert(document: Document, suffix: str) -> bytes:
         return document.tex.encode()
     with scratch_folder() as folder:
         if suffix != ".pdf":
-            return {".html": _html, ".md": _markdown}[suffix](document, folder).encode()
+            return {".html": html_page, ".md": _markdown}[suffix](document, folder).encode()
         if document.options.engine == "typst":
             labelled = [_labelled(number, drawing) for number, drawing in enumerate(document.drawings)]
             return _typst(_replace_pictures(document, labelled), document, folder, "pdf")[0]

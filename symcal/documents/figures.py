@@ -75,6 +75,9 @@ class Figures:
         plots = [item for item in pictures if isinstance(item, Plot)]
         description = self._spoken(alt) or " ".join(map(self.described, plots)) or self._spoken(caption)
         drawing = replace(self.typeset(side_by_side(row)), description=" ".join(description.split()))
+        if len(plots) == len(row) > 1 and not alt:
+            parts = zip(map(self.typeset, row), map(self.described, plots), strict=True)
+            drawing = replace(drawing, parts=tuple(replace(part, description=words) for part, words in parts))
         self.drawings.append(drawing)
         notes = [
             f"The plot of {self._latex(plot.y_label)} leaves out: {'; '.join(map(self._latex, plot.omitted))}."

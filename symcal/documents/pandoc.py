@@ -3,6 +3,7 @@
 import datetime
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from symcal.documents.latex.text import VERBATIM
@@ -12,7 +13,7 @@ from symcal.errors import InputError
 
 FOLDER = TEMPLATES / "pandoc"
 
-_FILTERS = ("spacing", "formulas", "layout", "equations", "lists", "text")
+FILTERS = ("spacing", "formulas", "layout", "equations", "lists", "text")
 _MONTHS = "January February March April May June July August September October November December"
 # Spellings that a macro of prelude.tex cannot take as they are.
 _RESPELT = (
@@ -59,11 +60,11 @@ def _failure(message: str) -> InputError:
     return InputError(f"pandoc cannot convert the document: {cause.strip()}")
 
 
-def pandoc(latex: str, writer: str, folder: Path, *arguments: str) -> str:
+def pandoc(latex: str, writer: str, folder: Path, *arguments: str, filters: Sequence[str] = FILTERS) -> str:
     (folder / "in.tex").write_text(latex := _prepared(latex), encoding="utf-8")
     command = [pandoc_program(), "in.tex", "-o", "out", "--from=latex-auto_identifiers", f"--to={writer}"]
     command += ["--sandbox", "--fail-if-warnings", "--log=log.json", "--wrap=none", "--eol=lf", f"--data-dir={folder}"]
-    status, message = run([*command, *(f"--lua-filter={FOLDER / name}.lua" for name in _FILTERS), *arguments], folder)
+    status, message = run([*command, *(f"--lua-filter={FOLDER / name}.lua" for name in filters), *arguments], folder)
     if status:
         raise _failure(message)
     first_line = latex.partition(r"\begin{document}")[0].count("\n") + 1

@@ -33,11 +33,14 @@ class Label(Record):
 
 
 class Drawing(Record):
+    """A row of plots keeps them as its `parts`, for a page that is too narrow for the row."""
+
     width: float
     height: float
     paths: tuple[Path, ...]
     labels: tuple[Label, ...]
     description: str = ""
+    parts: tuple["Drawing", ...] = ()
 
 
 def _together(placed: Sequence[tuple[Drawing, Point]]) -> Drawing:

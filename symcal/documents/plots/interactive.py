@@ -92,9 +92,12 @@ def _context(report: Any, options: DocumentOptions) -> dict[str, Any]:
     }
 
 
-def figure(report: Any, options: DocumentOptions) -> str:
-    """One element, with its style and its script. Of the options it reads `only`, `title` and `notation`."""
-    return _ENVIRONMENT.get_template("figure.html").render(_context(report, options))
+def figure(report: Any, options: DocumentOptions, *, is_embedded: bool = False) -> str:
+    """One element, with its style and its script. Of the options it reads `only`, `title` and `notation`.
+
+    If it `is_embedded`, the page around it states the problem, and holds figure.css and figure.js.
+    """
+    return _ENVIRONMENT.get_template("figure.html").render(_context(report, options), is_embedded=is_embedded)
 
 
 def page(report: Any, options: DocumentOptions) -> str:
