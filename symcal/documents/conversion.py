@@ -46,7 +46,8 @@ def _typst(latex: str, document: Document, folder: Path, kind: str, *, only_draw
         for drawing in document.drawings
     ]
     settings = {"paper": paper, "landscape": ",landscape" in latex.partition(_BEGIN)[0], "drawings": shapes}
-    page = (FOLDER / "prelude.typ").read_text(encoding="utf-8") + TemplateLoader(document.options).text("page.typ")
+    page = (FOLDER / "prelude.typ").read_text(encoding="utf-8")
+    page += "".join(map(TemplateLoader(document.options).text, document.typst_pages))
     (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     (folder / "main.typ").write_text(f"{page}\n{pandoc(latex, 'typst', folder)}", encoding="utf-8")
     # Looking through the system's fonts is slow, and only other scripts or the user's own page need them.

@@ -33,10 +33,21 @@ from symcal.proof.steps import Statement
 from symcal.runtime.decoding import decode
 from symcal.symbolic import symbols
 
-# In em and in pt. A fragment must fit the narrow page of LaTeX's plain article.
-_PAGE = (41.0, 450.0)
-_FRAGMENT_PAGE = (33.0, 340.0)
 _BUILT_IN = "built-in:"
+
+
+@dataclass(frozen=True)
+class Page:
+    """The width of a formula in em, and of a row of plots in pt. Users' templates count only under `folder`."""
+
+    em: float
+    pt: float
+    folder: str = ""
+
+
+_PORTRAIT, _LANDSCAPE = Page(41.0, 450.0), Page(59.0, 645.0)
+# A fragment must fit the narrow page of LaTeX's plain article.
+_FRAGMENT = Page(33.0, 340.0)
 
 
 @dataclass(frozen=True)
@@ -49,17 +60,19 @@ class Document:
     drawings: tuple[Drawing, ...] = ()
     inputs: tuple[Path, ...] = ()
     cited: tuple[Reference, ...] = ()
+    typst_pages: tuple[str, ...] = ("page.typ",)
 
 
 class TemplateLoader(jinja2.BaseLoader):
     """The user's template of a name, or else the built-in one."""
 
-    def __init__(self, options: DocumentOptions) -> None:
+    def __init__(self, options: DocumentOptions, only_under: str = "") -> None:
         self._folders = [*filter(None, [options.templates]), TEMPLATES]
+        self._only_under = only_under
         self.loaded: list[Path] = []
 
     def text(self, name: str) -> str:
-        folders = [TEMPLATES] if name.startswith(_BUILT_IN) else self._folders
+        folders = [TEMPLATES] if name.startswith(_BUILT_IN) or not name.startswith(self._only_under) else self._folders
         parts = jinja2.loaders.split_template_path(name.removeprefix(_BUILT_IN))
         for path in (folder.joinpath(*parts) for folder in folders):
             if path.is_file():
@@ -174,9 +187,12 @@ def render(
     *,
     losses: Iterable[Loss | VectorLoss] = (),
     landscape: bool = False,
+    page: Page | None = None,
 ) -> Document:
     """Fill a template. `losses` are those that it shows: their parameters keep their names under any notation."""
-    options, fill = options or DocumentOptions(), partial(_filled, template, context, tuple(losses), landscape)
+    options = options or DocumentOptions()
+    page = page or (_FRAGMENT if options.fragment else _LANDSCAPE if landscape else _PORTRAIT)
+    fill = partial(_filled, template, context, tuple(losses), landscape, page)
     # Renamed symbols may clash in a passage that will not be printed, so the survey uses our own.
     document, passages = fill(replace(options, notation={}), None)
     own = dict.fromkeys(str(path) for path in document.inputs if not path.is_relative_to(TEMPLATES))
@@ -189,6 +205,7 @@ def _filled(
     context: Mapping[str, Any],
     losses: Sequence[Loss | VectorLoss],
     landscape: bool,
+    page: Page,
     options: DocumentOptions,
     chosen: set[str] | None,
 ) -> tuple[Document, Passages]:
@@ -197,17 +214,16 @@ def _filled(
     # Two losses may give one name different ranges.
     ranges = {parameter.symbol: parameter.range for parameter in parameters} if len(losses) == 1 else {}
     reads_probabilities = any(isinstance(loss, VectorLoss) and loss.prediction == "probability" for loss in losses)
-    width, points = _FRAGMENT_PAGE if options.fragment else (59.0, 645.0) if landscape else _PAGE
     prefix = options.label_prefix.rstrip(":") + ":" if options.label_prefix else ""
-    layout = LineBreaker(Printer(notation, "p" if reads_probabilities else "s", ranges), width, prefix)
-    figures, passages = Figures(layout, points), Passages(layout.printer.recent_roles, chosen)
+    layout = LineBreaker(Printer(notation, "p" if reads_probabilities else "s", ranges), page.em, prefix)
+    figures, passages = Figures(layout, page.pt), Passages(layout.printer.recent_roles, chosen)
 
     def listed(things: Iterable[Any], last: str = "and") -> Tex:
         """a, b and c"""
         *others, final = [escape(thing) if isinstance(thing, str) else f"${layout.inline(thing)}$" for thing in things]
         return Tex(f"{', '.join(others)} {last} {final}" if others else final)
 
-    environment = _environment(loader := TemplateLoader(options), layout.show)
+    environment = _environment(loader := TemplateLoader(options, page.folder), layout.show)
     environment.globals.update(
         {name: getattr(layout, name) for name in ("display", "region", "label", "ref", "eqref")},
         passage=passages.passage,

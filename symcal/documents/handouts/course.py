@@ -22,7 +22,7 @@ from symcal.documents.handouts.subjects import Subjects
 from symcal.documents.latex.text import Tex
 from symcal.documents.narration.multiclass import defined
 from symcal.documents.options import DocumentOptions
-from symcal.documents.rendering import Document, render
+from symcal.documents.rendering import Document, Page, render
 from symcal.errors import InputError, Undecided
 from symcal.proof.steps import Named, Statement
 from symcal.runtime.deadline import check_time, time_limit
@@ -100,7 +100,7 @@ class Course:
                 found.append(exercise(item, self.subjects, variant - 1, self.items[:place], shown))
         return found
 
-    def render(self, template: str, **context: Any) -> Document:
+    def render(self, template: str, page: Page | None = None, **context: Any) -> Document:
         renamed = self.options.notation.values()
         shared: Mapping[str, Any] = {
             "topic": self.options.title or "Losses for classification",
@@ -114,7 +114,7 @@ class Course:
         losses = [loss.loss for item in self.plan.sections for loss in item.losses]
         # Students get the proofs of the general theorems too.
         untitled = replace(self.options, title=None, self_contained=True)
-        document = render(f"handouts/{template}", {**shared, **context}, untitled, losses=losses)
+        document = render(f"handouts/{template}", {**shared, **context}, untitled, losses=losses, page=page)
         self.templates += document.inputs
         _refuse_older_templates(self.plan, self.templates)
         return document
