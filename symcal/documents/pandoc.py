@@ -14,6 +14,7 @@ from symcal.errors import InputError
 FOLDER = TEMPLATES / "pandoc"
 
 FILTERS = ("spacing", "formulas", "layout", "equations", "lists", "text")
+PDFLATEX_ADVICE = re.compile(r": (write \.tex|correct it), or use the pdflatex engine")
 _MONTHS = "January February March April May June July August September October November December"
 # Spellings that a macro of prelude.tex cannot take as they are.
 _RESPELT = (

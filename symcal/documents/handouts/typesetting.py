@@ -50,7 +50,7 @@ def _failure(attempt: Callable[[Document], object], document: Document) -> Input
     return None
 
 
-def _blamed(plan: Plan, options: DocumentOptions, attempt: Callable[[Document], object]) -> InputError | None:
+def blamed(plan: Plan, options: DocumentOptions, attempt: Callable[[Document], object]) -> InputError | None:
     """The lecturer's own LaTeX that fails the attempt, if there is any."""
     for table, key, latex in plan.own_latex:
         if error := _failure(attempt, _trial(options, preamble(plan), "." if key == "macros" else latex)):
@@ -71,7 +71,7 @@ def typeset(plan: Plan, options: DocumentOptions, written: dict[Path, Document])
     try:
         contents = {target: convert(document, target.suffix) for target, document in written.items()}
     except InputError as error:
-        raise (not _failure(_pdf, _trial(options)) and _blamed(plan, options, _pdf)) or error from None
+        raise (not _failure(_pdf, _trial(options)) and blamed(plan, options, _pdf)) or error from None
     for target, document in written.items() if options.engine == "typst" else ():
         if target.suffix == ".tex" and (character := next(filter(is_other_script, document.tex), None)):
             warnings.warn(
@@ -82,5 +82,5 @@ def typeset(plan: Plan, options: DocumentOptions, written: dict[Path, Document])
                 warnings.warn(f"{target} could not be tried here: {failure}", stacklevel=3)
             if isinstance(failure, NotInstalled) or _failure(_compile, _trial(options)):
                 break  # The fault is this machine's, and the .tex may be meant for another.
-            raise _blamed(plan, options, _compile) or failure
+            raise blamed(plan, options, _compile) or failure
     return contents

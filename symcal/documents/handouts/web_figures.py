@@ -1,0 +1,82 @@
+"""Which interactive figures the web page has. Each comes once, at the end of the first section that explains it."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from symcal.documents.handouts.course import Course
+from symcal.documents.handouts.giveaways import MINIMIZING, is_same
+from symcal.documents.handouts.plan import Item, TitledLoss
+from symcal.documents.plots import interactive
+from symcal.errors import InputError, Undecided
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import Entry, K, SumOver, VectorLoss, index, y
+from symcal.report.analyze import analyze
+from symcal.runtime.record import Record
+from symcal.symbolic.unevaluated import replaced
+
+
+class Tab(Record):
+    """`kind` names the macro of web/figures.html that says what to try."""
+
+    kind: str
+    title: str | None
+    loss: TitledLoss
+    report: Callable[[], Any]
+
+
+def _for_three_classes(loss: VectorLoss) -> Any:
+    return analyze(loss, classes=3, timeout=None)
+
+
+def _against_the_rest(loss: Loss) -> Any:
+    k = index("k")
+    own, other = replaced(loss.pos, {loss.variable: Entry(y)}), replaced(loss.neg, {loss.variable: Entry(k)})
+    return _for_three_classes(VectorLoss("score", own + SumOver(other, k, sp.Ne(k, y))))
+
+
+def _has_free_scores(loss: Loss) -> bool:
+    """A loss of a vector has no bounds on its scores, and no integral in its formula."""
+    is_whole_line = (loss.low, loss.high) == (-sp.oo, sp.oo)
+    return is_whole_line and not loss.pos.has(sp.Integral) and not loss.neg.has(sp.Integral)
+
+
+def _tabs(course: Course, item: Item) -> Iterator[Tab]:
+    for given in item.losses:
+        loss = given.loss
+        if isinstance(loss, VectorLoss):
+            if item.kind == "multiclass" and loss.classes in (None, 3) and loss.outputs == K:
+                yield Tab("multiclass", given.title, given, partial(_for_three_classes, loss))
+            continue
+        subject = course.subjects[given]
+        if item.kind in (*MINIMIZING, "summary"):
+            yield Tab("binary", subject.title, given, partial(getattr, subject, "report"))
+        if item.kind in ("ranking", "common-mistake") and _has_free_scores(loss):
+            yield Tab("one_versus_rest", subject.title, given, partial(_against_the_rest, loss))
+
+
+def figures(course: Course) -> dict[int, list[tuple[Tab, str]]]:
+    """The HTML of each, by the place of its section. One that cannot be made is left out with a warning."""
+    found: dict[int, list[tuple[Tab, str]]] = {}
+    tried: list[Tab] = []
+    for place, item in enumerate(course.plan.sections):
+        for tab in _tabs(course, item):
+            if any(tab.kind == earlier.kind and is_same(tab.loss, earlier.loss) for earlier in tried):
+                continue
+            tried.append(tab)
+            try:
+                with course.in_time(item):
+                    figure = interactive.figure(
+                        tab.report(), replace(course.options, title=tab.title), is_embedded=True
+                    )
+                found.setdefault(place, []).append((tab, figure))
+            except (InputError, Undecided) as failure:
+                lack = f"the web page lacks an interactive figure of {tab.title or 'this loss'}"
+                warnings.warn(f"{failure}, so {lack}", stacklevel=4)
+    return found
