@@ -150,6 +150,7 @@ def _calibration(task: ExerciseSetting) -> Exercise:
         "wrong": evaluated("H_wrong", None, wrong(at), at),
         "best_wrong": _best_wrong(subject, at),
         "fails": fails(at),
+        "is_unbounded": not is_finite,
     }
 
 
@@ -195,6 +196,7 @@ def _divergence(task: ExerciseSetting) -> Exercise:
     at = task.probability(value)
     truth, report = decimals((at, reported(at)))
     asked = {"eta": truth, "report": report, "p": regret["p"], "is_direct": regret["proper"]}
+    asked["has_corner"] = bool(regret["masses"])
     return asked, {"regret": regret, "value": evaluated("D", regret["divergence"], value(at), at, reported(at))}
 
 
@@ -221,7 +223,7 @@ def _tie_rule(order: Sequence[int]) -> Facts:
 
 def _caveats(example: Step) -> Facts:
     """A question must not speak of "the best score" where there is none, or more than one."""
-    return {"has_limit": example["has_limit"], "has_choice": example["has_choice"]}
+    return {name: example[name] for name in ("has_limit", "has_choice", "is_one_sided")}
 
 
 def _decode(task: ExerciseSetting) -> Exercise:

@@ -21,6 +21,7 @@ from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.normal import simplified
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.attempts import optional
+from symcal.reals.cells import Cell
 from symcal.reals.signs import sign_rules
 from symcal.reals.signs.constants import point_between
 from symcal.symbolic.symbols import eta
@@ -68,9 +69,16 @@ class _Equation:
         low, high = self.arc.image
         return write.function(simplified(value), eta, point_between(low, high, value), high)
 
+    def _cells(self, of_eta: sp.Expr) -> list[Cell]:
+        return write.spans_of_formula(of_eta, eta, *self.arc.image, self.writer.analysis.field)
+
     def tidied(self, coefficient: sp.Expr) -> sp.Expr:
-        cells = write.spans_of_formula(coefficient, eta, *self.arc.image, self.writer.analysis.field)
+        cells = self._cells(coefficient)
         return self._written(cells[0].form) if len(cells) == 1 else coefficient
+
+    def can_vanish(self, coefficient: sp.Expr) -> bool:
+        cells = self._cells(coefficient)
+        return len(cells) != 1 or bool(sign_rules.table(cells[0].form, *self.arc.image).zeros)
 
     def line(self, left: sp.Expr, right: sp.Expr | None = None) -> Statement:
         right = self.right(left) if right is None else right
@@ -121,6 +129,8 @@ class _Equation:
         elif left.is_Mul and self._radicals(left) and not self._radicals(left**2):
             odd = sp.Mul(*(factor for factor in left.args if self.sign(self.form(factor)) != 1))
             self.signed = odd, self.right(left)
+            if left in self.known:
+                self.known[left**2] = self.known[left] * self.known[left]
             yield step("square", line=self.line(left**2))
         else:
             yield from self._polynomial(left)
@@ -174,7 +184,9 @@ class _Equation:
         terms = [Factors(self.tidied(c), unknown ** (degree - k)) for k, c in enumerate(leading) if c != 0]
         if len(terms) > 1:
             yield step("collect", line=self.line(Terms(*terms, self.tidied(last)), sp.S.Zero), squared=bool(radicands))
-            yield step("quadratic", line=self.line(unknown))
+            if len(self._cells(self.right(unknown))) != 1:
+                raise NotApplicable("the root's formula does not cover every probability")
+            yield step("quadratic", line=self.line(unknown), may_be_linear=self.can_vanish(leading[0]))
         elif leading[0] == 1:
             yield step("collect", line=self.line(unknown**degree), squared=bool(radicands))
         else:
@@ -187,9 +199,9 @@ def _solved(writer: TermWriter, arc: MonotonePiece, solution: sp.Expr) -> Step:
     left = equation.start()
     # A linear equation is shown as it arises, and any other without its constants.
     left = left if equation.bare(left) == writer.variable else equation.bare(left)
-    pos, neg = (
-        writer.function(f, arc.low, arc.high) for f in (-arc.piece.pos.derivative(), arc.piece.neg.derivative())
-    )
+    # Both sides of the balance are positive, whichever way the partial losses run.
+    slopes = arc.piece.pos.derivative() * arc.pos_sign, arc.piece.neg.derivative() * arc.neg_sign
+    pos, neg = (writer.function(slope, arc.low, arc.high) for slope in slopes)
     return step(
         "solved",
         balance=equation.line(write.weighted(pos, sp.S.Zero), write.weighted(sp.S.Zero, neg)),

@@ -15,6 +15,7 @@ from symcal.errors import InputError, Undecided
 from symcal.model.verdict import Verdict
 from symcal.proof.steps import Named, Statement, Step, chain
 from symcal.proof.written import plain
+from symcal.reals import Enclosure
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.shortest_form import size
 from symcal.report.analyze import BinaryReport, analyze
@@ -81,11 +82,15 @@ def evaluated(role: str, general: Statement | None, value: Bound, *arguments: sp
     exact = meaning = number(value)
     if general is not None:
         meaning = plain(general.terms[-1]).xreplace(dict(zip(general.terms[0].arguments, arguments, strict=True)))
+    if isinstance(exact, Enclosure) and meaning.is_Rational and exact.low <= meaning <= exact.high:
+        exact = meaning
     shown = one_versus_rest.decimals(arguments)
     is_decimal = all(argument.is_Float or argument.is_Integer for argument in shown)
     found = one_versus_rest.approximated(
         Named(role, meaning, *shown), one_versus_rest.decimal(exact) if is_decimal else exact
     )
+    if isinstance(exact, Enclosure) and exact.low * exact.high > 0:
+        return chain(found.terms[0], "~", one_versus_rest.first_decimals(exact))
     # Nobody who puts decimals into a formula arrives at (13 log 2)/5 - log 5.
     if found.relations[-1] == "~" and exact.is_Add and size(exact) > LONGEST_EXACT_SUM:
         return chain(found.terms[0], "~", found.terms[-1])

@@ -1,6 +1,6 @@
 """Tables that stay on the page: text wraps, formulas break, and what is still too large is cut into several tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy as sp
@@ -50,14 +50,14 @@ def _ruled(specification: str, lines: list[str], has_header: bool) -> list[str]:
     return result
 
 
-def _set(layout: LineBreaker, grid: Sequence[Sequence[Any]], has_header: bool, page: float) -> list[str]:
+def _set(layout: LineBreaker, grid: Sequence[Sequence[Any]], has_header: bool, page: float, keys: int) -> list[str]:
     sizes = [[_widths(layout, cell) for cell in column] for column in zip(*grid, strict=True)]
     wanted, needed = ([max(pair[k] for pair in column) for column in sizes] for k in (0, 1))
     room = page - _COLUMN_GAP * len(sizes)
-    if sum(needed) > room and len(sizes) > 2:
-        cut = 1 + len(sizes) // 2
-        halves = [row[:cut] for row in grid], [[row[0], *row[cut:]] for row in grid]
-        return [line for half in halves for line in _set(layout, half, has_header, page)]
+    if sum(needed) > room and len(sizes) > keys + 1:
+        cut = (keys + 1 + len(sizes)) // 2
+        halves = [row[:cut] for row in grid], [[*row[:keys], *row[cut:]] for row in grid]
+        return [line for half in halves for line in _set(layout, half, has_header, page, keys)]
     widths = _shared(room, wanted, needed)
     wraps = [given < asked for given, asked in zip(widths, wanted, strict=True)]
 
@@ -72,9 +72,28 @@ def _set(layout: LineBreaker, grid: Sequence[Sequence[Any]], has_header: bool, p
     return _ruled("".join(columns), lines, has_header)
 
 
+def _whole_groups(rows: list[list[Any]]) -> Iterator[list[list[Any]]]:
+    """Rows for one table each. A row with an empty first cell belongs to the one above, and none loses its name."""
+    while len(rows) > _MOST_ROWS:
+        cut = next((k for k in range(_MOST_ROWS, 0, -1) if rows[k][0] != ""), _MOST_ROWS)
+        yield rows[:cut]
+        rows = [[rows[cut][0] or rows[0][0], *rows[cut][1:]], *rows[cut + 1 :]]
+    yield rows
+
+
 def tabular(
-    layout: LineBreaker, header: Sequence[Any], rows: Sequence[Sequence[Any]], *, width: float | None = None
+    layout: LineBreaker,
+    header: Sequence[Any],
+    rows: Sequence[Sequence[Any]],
+    *,
+    width: float | None = None,
+    keys: int = 1,
 ) -> Tex:
-    """A string is text, and any other cell is mathematics. The first column is repeated if the table is cut."""
-    grid = [list(map(layout.recorded, row)) for row in ([header] if header else []) + list(rows)]
-    return Tex("\n".join(_set(layout, grid, bool(header), width or layout.width)) if rows else "")
+    """A string is text, and any other cell is mathematics. The first `keys` columns repeat if the table is cut."""
+    if not rows:
+        return Tex("")
+    head = [list(map(layout.recorded, header))] if header else []
+    body = [list(map(layout.recorded, row)) for row in rows]
+    parts = _whole_groups(body) if keys > 1 else [body]
+    page = width or layout.width
+    return Tex("\n".join(line for part in parts for line in _set(layout, head + part, bool(header), page, keys)))

@@ -141,7 +141,7 @@ def test_no_variant_of_a_built_in_handout_is_given_away(name):
 
 def test_a_risk_is_minimized_only_once(written):
     handout = written(f'{WORKED}[[sections]]\nkind = "bayes-risks"\nlosses = ["squared"]\n{WORKED}')["handout"]
-    assert handout.tex.count("Setting it to zero") == 1 and r"4\eta (1 - \eta)" in handout.tex
+    assert handout.tex.count("Setting the slope to zero") == 1 and r"4\eta (1 - \eta)" in handout.tex
     recheck(handout, samples=2)
 
 

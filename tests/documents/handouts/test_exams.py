@@ -72,7 +72,7 @@ def test_a_text_part_states_the_loss_but_minimizes_nothing(written):
         loss = "squared"
         parts = [{text}, {{kind = "minimizer"}}]
     """)["solutions"].tex
-    assert "Take the loss of Exercise~1 again" in found and "Setting it to zero" in found
+    assert "Take the loss of Exercise~1 again" in found and "Setting the slope to zero" in found
 
 
 @pytest.mark.slow
@@ -100,6 +100,21 @@ def test_the_summary_gives_results_without_working(written):
     assert r"2\sqrt{\eta (1 - \eta)}" in handout.tex and "[-1, 1]" in handout.tex and "slope" not in handout.tex
     recheck(handout, samples=2)
     compile_with_pdflatex(handout)
+
+
+@pytest.mark.slow
+def test_a_summary_that_is_cut_keeps_the_loss_and_probability_of_each_row(written):
+    losses = ["hinge", "logistic", "sigmoid", "ramp", "exponential", "squared", "dwd", "arcsine", "arc-x4", "madaboost"]
+    handout = written(f'sections = [{{kind = "summary", losses = {losses}}}]')["handout"].tex
+    tables = re.findall(r"\\toprule\n(.*?)\\midrule\n(.*?)&", handout.partition("Here are")[2], re.S)
+    assert len(tables) > 2
+    for head, name in tables:
+        assert "Probability" in head and name.replace(r"\symcalragged", "").strip()
+
+
+def test_a_title_that_asks_gets_no_full_stop(written):
+    part = '{kind = "text", title = "50% & why?", text = "Say.", solution = "So."}'
+    assert r"(a) 50\% \& why?}" in written(f"exercises = [{{parts = [{part}]}}]")["exercises"].tex
 
 
 def test_an_older_template_may_not_drop_the_points_in_silence(plan_file, tmp_path):

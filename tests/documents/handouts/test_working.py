@@ -56,6 +56,35 @@ def test_the_sign_chart_agrees_with_differences_of_the_risk(loss):
             assert tuple(dict.fromkeys(steps)) == signs
 
 
+def test_both_sides_of_the_balance_are_positive_if_the_minimizer_falls():
+    balance = working_of("exp(t)")["zeros"][0][2]["balance"]
+    assert tuple(map(plain, balance.terms)) == (eta * sp.exp(t), (1 - eta) * sp.exp(-t))
+
+
+@pytest.mark.parametrize(
+    ("loss", "kind", "said", "not_said"),
+    [
+        ('"-log(q) - q"', "minimizer", "Where the leading coefficient is $0$", "It can be written"),
+        ('{loss = "(1 - q)^2", neg = "q^3"}', "minimizer", "It can be written", "leading coefficient"),
+        ('{loss = "1 - t - sqrt(1 - t^2)", scores = [-1, 1]}', "minimizer", "Before we squared", "Turning this"),
+        ('{loss = "(1 - erf(t))^2", scores = [-1, 1]}', "minimizer", r"solving for $\eta$", "the root"),
+        ('"madaboost"', "minimizer", "so to the same formula", "the root"),
+        ('"squared-hinge"', "regions", r"At $\eta = 1$ the risk is least for $t \ge 1$", "jump"),
+        ('"(1 - q)^2 + (1 if q == 0 else 0)"', "minimizer", "looking at each jump", "just once"),
+        ('"tangent"', "bayes-risk", "H(0.8) = 0.64", r"\pm"),
+        ('"unhinged"', "calibration", "needs a finite Bayes risk", "costs something"),
+        ('"cloglog"', "psi", "By ``the root''", "How small must"),
+        ('"(1 - t)^2 + (1 if t < 0 else 1/2 if t == 0 else 0)"', "divergence", "has a corner", "it is the tangent"),
+        ('"zero-one"', 'decode"\neta = [0.4, 0.1, 0.5]\nties = "first', "you may use a limit", "not attained"),
+        ('"t if t > 0 else 1"', "decode", "counts as just beside its point", "you may use"),
+    ],
+)
+def test_a_solution_says_what_its_case_needs(written, loss, kind, said, not_said):
+    solutions = written(f'[losses]\nmine = {loss}\n[[exercises]]\nloss = "mine"\nkind = "{kind}"')["solutions"]
+    assert said in solutions.tex and not_said not in solutions.tex.partition(r"\begin{document}")[2]
+    recheck(solutions, samples=2)
+
+
 def test_a_slope_that_never_turns_is_factored():
     slope = plain(working_of("sigmoid")["factored"].terms[1])
     assert sp.simplify(slope - (eta / (1 + sp.exp(t)) + (1 - eta) / (1 + sp.exp(-t))).diff(t)) == 0
