@@ -42,7 +42,7 @@ def _refuse_older_templates(plan: Plan, templates: list[Path]) -> None:
     """A copy from before a key existed would ignore it, and print an exam without its points."""
     for names, mark, key, items in (
         (("handout.tex",), "proofs", "proofs", [item for item in plan.sections if not item.proofs]),
-        (("handout.tex",), "summary", "kind", [item for item in plan.sections if item.kind == "summary"]),
+        (("handout.tex",), ".heading(", "kind", [item for item in plan.sections if item.kind == "summary"]),
         (("tasks.tex",), "whole", "parts", [item.whole for item in plan.exercises if item.whole]),
         (("tasks.tex", "solutions.tex"), "marks", "points", [item for item in plan.exercises if item.points]),
     ):
