@@ -43,6 +43,7 @@ def _refuse_older_templates(plan: Plan, templates: list[Path]) -> None:
     for names, mark, key, items in (
         (("handout.tex",), "proofs", "proofs", [item for item in plan.sections if not item.proofs]),
         (("handout.tex",), ".heading(", "kind", [item for item in plan.sections if item.kind == "summary"]),
+        (("handout.tex", "closing.tex"), "targets.tex", "kind", [item for item in plan.sections if item.posed]),
         (("tasks.tex",), "whole", "parts", [item.whole for item in plan.exercises if item.whole]),
         (("tasks.tex", "solutions.tex"), "marks", "points", [item for item in plan.exercises if item.points]),
     ):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import field, replace
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -14,6 +14,7 @@ import sympy as sp
 
 from symcal.documents.handouts import built_in_names, built_in_text
 from symcal.documents.handouts.fields import Fields, parsed
+from symcal.documents.handouts.problems import PosedLoss, posed_losses
 from symcal.documents.latex.text import Tex
 from symcal.documents.options import read_options
 from symcal.errors import InputError, hint
@@ -47,6 +48,7 @@ SECTION_KEYS = {
     "explicit-bound": "losses!",
     "links": "losses!",
     "multiclass": "loss!",
+    "target": "loss losses target decode noise assume classes",
     "generalization": "",
     "one-versus-rest": "",
     "ranking": "loss! eta ties probabilities",
@@ -75,8 +77,11 @@ _READ_KEYS |= dict.fromkeys(("reward", "gradient", "sum_to_zero"), bool)
 
 
 class TitledLoss(Record):
+    """`source` is the text and the options from which it was read."""
+
     loss: Loss | VectorLoss
     title: str | None
+    source: tuple[str, Mapping[str, Any]] = field(compare=False)
 
 
 class Item(Record):
@@ -96,6 +101,7 @@ class Item(Record):
     probabilities: Any = None
     cost: Any = None
     flips: tuple[sp.Rational, sp.Rational] | None = None
+    posed: tuple[PosedLoss, ...] = ()
     proofs: bool = True
     points: int | None = None
     number: int = 0
@@ -159,7 +165,7 @@ def _loss(table: Fields, key: str, source: str, **options: Any) -> TitledLoss:
         name = loss.parameters[0].symbol.name
         raise table.fault(key, f"{name} has a range, but a handout needs one value for each parameter")
     entry = catalog.find(source)
-    return TitledLoss(loss, loss.name if entry is None else entry.title)
+    return TitledLoss(loss, loss.name if entry is None else entry.title, (source, options))
 
 
 def _named_losses(top: Fields) -> dict[str, TitledLoss]:
@@ -173,7 +179,7 @@ def _named_losses(top: Fields) -> dict[str, TitledLoss]:
         table.allow(("loss", "title", *_READ_KEYS), "a loss")
         options = {key: table.get(key, kind) for key, kind in _READ_KEYS.items() if key in table.values}
         found = _loss(table, "loss", table.get("loss", str, required=True), **options)
-        losses[name] = TitledLoss(found.loss, table.text("title") or found.title)
+        losses[name] = replace(found, title=table.text("title") or found.title)
     return losses
 
 
@@ -191,7 +197,7 @@ def _losses_of(table: Fields, kind: str, named: Mapping[str, TitledLoss], *, sev
             if (advice := hint(source, named)).startswith("did"):
                 raise table.fault(key, f"there is no loss {source!r}; {advice}") from None
             raise
-        if isinstance(losses[-1].loss, VectorLoss) != (kind == "multiclass"):
+        if kind != "target" and isinstance(losses[-1].loss, VectorLoss) != (kind == "multiclass"):
             wanted = "a loss of a whole vector" if kind == "multiclass" else "a binary loss"
             raise table.fault(key, f"{kind} needs {wanted}, and {source!r} is not one")
     return tuple(losses)
@@ -265,7 +271,8 @@ def _item(table: Fields, named: Mapping[str, TitledLoss], *, is_exercise: bool, 
 
 def _section(table: Fields, named: Mapping[str, TitledLoss], proofs: bool) -> Item:
     item, own = _item(table, named, is_exercise=False), table.get("proofs", bool)
-    return replace(item, proofs=proofs if own is None else own)
+    posed = posed_losses(table, [loss.source for loss in item.losses]) if item.kind == "target" else ()
+    return replace(item, posed=posed, proofs=proofs if own is None else own)
 
 
 def _exercise(table: Fields, named: Mapping[str, TitledLoss], number: int) -> list[Item]:

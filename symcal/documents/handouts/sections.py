@@ -13,10 +13,11 @@ from symcal.documents.derivations import one_versus_rest
 from symcal.documents.handouts.giveaways import MINIMIZING
 from symcal.documents.handouts.plan import Item, TitledLoss
 from symcal.documents.handouts.subjects import Subject, Subjects, decided
+from symcal.documents.handouts.targets import target
 from symcal.documents.narration.multiclass import Narrator
 from symcal.documents.plots.curves import Plot, PlotLine
 from symcal.errors import InputError
-from symcal.model.vector_loss import y
+from symcal.model.vector_loss import VectorLoss, y
 from symcal.proof.steps import Named, Step, chain
 from symcal.report.analyze import analyze
 from symcal.symbolic.symbols import eps, eta, theta
@@ -213,9 +214,10 @@ _BUILDERS: dict[str, Callable[[Item, list[Subject]], Facts]] = {
 }
 
 
-def _background(kind: str) -> list[str]:
+def _background(item: Item) -> list[str]:
     """The definitions that a section rests on. The first section to need one gives it."""
-    if kind in ("text", "multiclass", "generalization", "takeaway", "questions"):
+    kind, of_vectors = item.kind, any(isinstance(given.loss, VectorLoss) for given in item.losses)
+    if of_vectors or kind in ("text", "generalization", "takeaway", "questions"):
         return []
     return ["risk", *["classes"] * (kind in _ONE_VERSUS_REST), *["decisions"] * (kind in _CALIBRATION)]
 
@@ -224,11 +226,13 @@ def section(item: Item, subjects: Subjects, earlier: Iterable[Item]) -> Facts:
     earlier = list(earlier)
     if item.kind == "multiclass":
         facts = multiclass(item.losses[0])
+    elif item.kind == "target":
+        facts = target(item, subjects, earlier)
     else:
         build = _BUILDERS.get(item.kind)
         facts = {} if build is None else build(item, [subjects[loss] for loss in item.losses])
-    told = {name for before in earlier for name in _background(before.kind)}
-    met = {subjects[loss].title for before in earlier if before.kind != "multiclass" for loss in before.losses}
+    told = {name for before in earlier for name in _background(before)}
+    met = {subjects.title(loss) for before in earlier if before.kind != "multiclass" for loss in before.losses}
     minimized = {subjects[loss].title for before in earlier if before.kind in MINIMIZING for loss in before.losses}
     return {
         "kind": item.kind,
@@ -238,7 +242,7 @@ def section(item: Item, subjects: Subjects, earlier: Iterable[Item]) -> Facts:
         "latex": item.latex,
         "proofs": item.proofs,
         "proved": [before.kind for before in earlier if before.proofs],
-        "background": [name for name in _background(item.kind) if name not in told],
+        "background": [name for name in _background(item) if name not in told],
         "earlier": [before.kind for before in earlier],
         "met": sorted(met),
         "minimized": sorted(minimized),

@@ -103,12 +103,18 @@ class Subjects:
     """A loss with no title is called Loss A, Loss B and so on."""
 
     def __init__(self) -> None:
+        self._titles: dict[TitledLoss, str] = {}
         self._known: dict[TitledLoss, Subject] = {}
+
+    def title(self, given: TitledLoss) -> str:
+        if given not in self._titles:
+            count = sum(known.title is None for known in self._titles)
+            title = given.title or f"Loss {chr(ord('A') + count) if count < 26 else count + 1}"
+            namesakes = sum(known.title == title for known in self._titles)
+            self._titles[given] = f"{title} ({namesakes + 1})" if namesakes else title
+        return self._titles[given]
 
     def __getitem__(self, given: TitledLoss) -> Subject:
         if given not in self._known:
-            count = sum(known.title is None for known in self._known)
-            title = given.title or f"Loss {chr(ord('A') + count) if count < 26 else count + 1}"
-            namesakes = sum(known.title == title for known in self._known)
-            self._known[given] = Subject(given.loss, f"{title} ({namesakes + 1})" if namesakes else title)
+            self._known[given] = Subject(given.loss, self.title(given))
         return self._known[given]
