@@ -28,7 +28,7 @@ TABLES = {
     "margin-losses": ("Margin losses", ["logistic", "exponential", "hinge", "squared", "savage", "zero-one"]),
     "scoring-rules": ("Proper scoring rules", ["log", "brier", "spherical", "boosting"]),
 }
-HANDOUTS = ("one-versus-rest", "surrogate-calibration")
+HANDOUTS = ("one-versus-rest", "surrogate-calibration", "costs-and-noise")
 
 
 def rebuild(folder: Path) -> None:

@@ -100,7 +100,7 @@ def handout(
 ) -> None:
     """Write handout, exercises and solutions, each as .tex and .pdf.
 
-    NAME_OR_FILE is one-versus-rest, surrogate-calibration, or a TOML file that describes a handout.
+    NAME_OR_FILE is one-versus-rest, surrogate-calibration, costs-and-noise, or a TOML file that describes a handout.
     """
     if as_text == (output is not None):
         raise click.UsageError("give either -o DIR, to write the documents, or --print")

@@ -58,7 +58,7 @@ def handout(
 ) -> tuple[Path, ...]:
     """Writes handout, exercises and solutions into `directory`, each as .tex and .pdf, and returns their paths.
 
-    `name_or_file` is "one-versus-rest", "surrogate-calibration" or a TOML file. `variant` chooses the numbers of the
+    `name_or_file` is the name of a built-in handout, or a TOML file. `variant` chooses the numbers of the
     exercises. The options title, author, date, paper, notation, templates and engine take precedence over the file.
     `also` names more to write: "slides" (slides.tex and slides.pdf), "quiz" (quiz.xml) and "web" (handout.html).
     Each section and exercise has `timeout` seconds. If one is not decided, Undecided is raised and nothing is written.

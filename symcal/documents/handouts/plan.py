@@ -14,7 +14,7 @@ import sympy as sp
 
 from symcal.documents.handouts import built_in_names, built_in_text
 from symcal.documents.handouts.fields import Fields, parsed
-from symcal.documents.handouts.problems import PosedLoss, posed_losses
+from symcal.documents.handouts.problems import PosedLoss, implied_options, posed_losses
 from symcal.documents.latex.text import Tex
 from symcal.documents.options import read_options
 from symcal.errors import InputError, hint
@@ -73,6 +73,7 @@ _DOCUMENT_KEYS = ("title", "author", "date", "paper")
 _FILE_KEYS = ("version", "extends", *_DOCUMENT_KEYS, "variant", "macros", "proofs")
 _TOP_KEYS = (*_FILE_KEYS, "notation", "losses", "sections", "exercises")
 _READ_KEYS: dict[str, type] = {"neg": str, "prediction": str, "scores": list, "params": dict, "labels": list}
+_READ_KEYS["outputs"] = int
 _READ_KEYS |= dict.fromkeys(("reward", "gradient", "sum_to_zero"), bool)
 
 
@@ -192,7 +193,7 @@ def _losses_of(table: Fields, kind: str, named: Mapping[str, TitledLoss], *, sev
     losses = []
     for source in sources:
         try:
-            losses.append(named.get(source) or _loss(table, key, source))
+            losses.append(named.get(source) or _loss(table, key, source, **implied_options(table)))
         except InputError:
             if (advice := hint(source, named)).startswith("did"):
                 raise table.fault(key, f"there is no loss {source!r}; {advice}") from None

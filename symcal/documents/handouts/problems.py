@@ -26,6 +26,11 @@ class PosedLoss(Record):
     classes: int
 
 
+def implied_options(table: Fields) -> dict[str, int]:
+    """Without its decoder, (s[1] - y)^2 could be a binary loss."""
+    return {"outputs": 1} if table.values.get("decode") == "round" else {}
+
+
 def _posed(table: Fields, source: str, arguments: Mapping[str, Any]) -> PosedLoss:
     try:
         loss, target = read_problem(source, **arguments)

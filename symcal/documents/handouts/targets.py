@@ -42,7 +42,7 @@ def _terms(posed: PosedLoss) -> list[str]:
 
 
 def target(item: Item, subjects: Subjects, earlier: Sequence[Item]) -> Facts:
-    """`studies` has one entry for each loss. They are not the section's `losses`, whose verdicts are on the 0-1 error."""
+    """Each loss is one of the `studies`. Other sections call theirs `losses`, with verdicts on the 0-1 error."""
     first, others = item.posed[0], [before for before in earlier if before.posed]
     is_binary = isinstance(first.loss, Loss)
     solved = {loss for before in earlier if before.kind in (*MINIMIZING, "target") for loss in before.losses}
@@ -52,6 +52,7 @@ def target(item: Item, subjects: Subjects, earlier: Sequence[Item]) -> Facts:
         reports.append(report := analyze(posed.loss, target=posed.target, classes=classes, timeout=None))
         shared = {
             "title": subjects.title(given),
+            "report": report,
             "is_solved": given in solved,
             "decoder": decoder_in_words(posed.target, posed.loss),
             "calibrated": decided(report.calibrated),

@@ -86,7 +86,7 @@ def study(report: Any) -> Facts:
     found, loss, verdict = Workbench(report).problem, report.loss, report.calibrated
     witness = verdict.witness or {}
     cures = remedies(report, verdict.proof)
-    bound = optional(lambda: report.transfer_bound.formula) if verdict.holds else None
+    bound = optional(lambda: report.transfer_bound) if verdict.holds else None
     return {
         **defined_loss(loss, found.classes),
         "loss": loss,
@@ -100,5 +100,5 @@ def study(report: Any) -> Facts:
         "remedy": any(cure["kind"] == "advice" for cure in cures),
         "shared": None,
         "psi": None,
-        "bound": bound or None,
+        "bound": bound.formula or None if bound else None,
     }

@@ -15,6 +15,7 @@ from tests.documents.checks import compile_with_pdflatex, recheck
 pytestmark = pytest.mark.slow
 
 TAUGHT = {
+    "costs-and-noise": [r"-\log 3", "No other decoder helps", "symmetric", "Noise-tolerant"],
     "one-versus-rest": ["-0.8473", "-1.3863", "0.4 - 0.25 = 0.15", r"\ge 2\varepsilon^{2}", "A common mistake"],
     "surrogate-calibration": ["bounded below", "Kullback", "Pinsker", "covariance", r"1 - \sqrt{1 - \theta^{2}}"],
 }
@@ -36,8 +37,6 @@ def test_the_built_in_handouts_use_every_kind():
     assert {item.kind for plan in plans for item in plan.sections} == set(SECTION_KEYS) - {"text", "summary"}
     assert {item.kind for plan in plans for item in plan.exercises} == set(EXERCISE_KEYS) - {
         "text",
-        "costs",
-        "abstention",
         "multiclass",
     }
 

@@ -79,7 +79,10 @@ def test_a_text_part_states_the_loss_but_minimizes_nothing(written):
 @pytest.mark.parametrize("name", built_in_names())
 def test_a_handout_without_proofs_keeps_its_theorems_and_refers_to_no_proof(written, name):
     handout = written(f'extends = "{name}"\nproofs = false\nexercises = []')["handout"]
-    assert r"\begin{theorem}" in handout.tex and "proof" not in handout.tex.partition(r"\begin{document}")[2]
+    assert (
+        re.search(r"begin\{(theorem|proposition)", handout.tex)
+        and "proof" not in handout.tex.partition(r"\begin{document}")[2]
+    )
     compile_with_pdflatex(handout)
 
 
