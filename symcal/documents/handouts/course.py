@@ -113,6 +113,7 @@ class Course:
             "letter": {name: Tex(rf"\bar{{{name}}}" if name in renamed else name) for name in ascii_letters},
         }
         losses = [loss.loss for item in self.plan.sections for loss in item.losses]
+        losses += [loss.loss for item in self.items for loss in item.losses if loss.loss.parameters]
         # Students get the proofs of the general theorems too.
         untitled = replace(self.options, title=None, self_contained=True)
         document = render(f"handouts/{template}", {**shared, **context}, untitled, losses=losses, page=page)

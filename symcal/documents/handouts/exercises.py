@@ -13,7 +13,7 @@ from symcal.binary.envelope.lower_envelope import Envelope
 from symcal.binary.regret.psi_transform import psi_value
 from symcal.binary.targets.actions import actions_of
 from symcal.documents.derivations.one_versus_rest import decimal, decimals, worked
-from symcal.documents.handouts import variants
+from symcal.documents.handouts import parameters, variants
 from symcal.documents.handouts.giveaways import is_same
 from symcal.documents.handouts.marks import marking_scheme
 from symcal.documents.handouts.noise import noise
@@ -23,6 +23,7 @@ from symcal.documents.handouts.subjects import Subject, Subjects, decided, evalu
 from symcal.documents.handouts.variants import PROBABILITIES, chosen, easiest
 from symcal.documents.narration.binary.terms import described, number
 from symcal.errors import InputError
+from symcal.model.loss import Loss
 from symcal.model.vector_loss import K
 from symcal.multiclass.one_versus_rest.examples import counterexamples
 from symcal.proof.steps import Step, step
@@ -315,9 +316,16 @@ def exercise(
         question, answer = _multiclass(item, turn)
         marks = marking_scheme(item.kind, item.points, minimizes=False, finds_risk=False) if item.points else []
         return asked | question, answer | {"marks": marks}
-    subject = subjects[given := chosen(item.losses, turn)]
-    facts = subject.facts if item.kind in ("calibration", "text") else subject.bounded_facts
+    given = chosen(item.losses, turn)
     same = [other for other in earlier if other.losses and is_same(chosen(other.losses, turn), given)]
+    if isinstance(given.loss, Loss) and given.loss.parameters:
+        asked |= {"loss": parameters.stated(given.loss), "same_as": None}
+        if item.kind == "text":
+            return asked, {"solution": item.latex.get("solution", ""), "marks": []}
+        question, answer = parameters.parameter(item, given.loss)
+        return asked | question, answer
+    subject = subjects[given]
+    facts = subject.facts if item.kind in ("calibration", "text") else subject.bounded_facts
     asked["loss"] = {name: facts[name] for name in ("definition", "v", "noun")}
     asked["same_as"] = next((other.number for other in same if other.number != item.number), None)
     if item.kind == "text":

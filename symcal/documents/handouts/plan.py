@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field, replace
 from pathlib import Path
 from string import ascii_lowercase
@@ -65,9 +65,11 @@ EXERCISE_KEYS = {
     "counterexample": "loss! classes ties",
     **dict.fromkeys(("costs", "abstention"), "loss! cost"),
     "noise": "loss! noise eta",
+    "parameter": "loss! claim",
     "multiclass": "loss!",
     "text": "text! solution!",
 }
+PARAMETER_CLAIMS = ("calibrated", "convex", "proper", "minimizer_increasing")
 _ONLY_ONCE = {"surrogate-risk", "convex-test", "psi", "one-versus-rest", "consistency-theorem", "takeaway", "questions"}
 _DOCUMENT_KEYS = ("title", "author", "date", "paper")
 _FILE_KEYS = ("version", "extends", *_DOCUMENT_KEYS, "variant", "macros", "proofs")
@@ -101,6 +103,7 @@ class Item(Record):
     ties: tuple[int, ...] | None = None
     probabilities: Any = None
     cost: Any = None
+    claim: str = "calibrated"
     flips: tuple[sp.Rational, sp.Rational] | None = None
     posed: tuple[PosedLoss, ...] = ()
     proofs: bool = True
@@ -162,9 +165,6 @@ def _loss(table: Fields, key: str, source: str, **options: Any) -> TitledLoss:
         advice = r"list the loss under [losses] with params = { \1 = 2 }"
         cause = re.sub(r"add --param (\S+?)=.*", advice, str(error))
         raise table.fault(key, re.sub(r"--(neg|prediction|scores|labels|reward)\b", r"the key \1", cause)) from None
-    if loss.parameters:
-        name = loss.parameters[0].symbol.name
-        raise table.fault(key, f"{name} has a range, but a handout needs one value for each parameter")
     entry = catalog.find(source)
     return TitledLoss(loss, loss.name if entry is None else entry.title, (source, options))
 
@@ -202,6 +202,18 @@ def _losses_of(table: Fields, kind: str, named: Mapping[str, TitledLoss], *, sev
             wanted = "a loss of a whole vector" if kind == "multiclass" else "a binary loss"
             raise table.fault(key, f"{kind} needs {wanted}, and {source!r} is not one")
     return tuple(losses)
+
+
+def _check_ranges(table: Fields, kind: str, losses: Sequence[TitledLoss]) -> None:
+    """Only an exercise on a parameter takes a range, and a part of the lecturer's own beside it."""
+    key = "losses" if "losses" in table.values else "loss"
+    for names in ([parameter.symbol.name for parameter in given.loss.parameters] for given in losses):
+        if kind == "parameter" and len(names) != 1:
+            advice = 'list it under [losses] with one range, as in params = { a = "(0, oo)" }'
+            raise table.fault(key, f"this kind needs a loss with one free parameter, not {len(names)}; {advice}")
+        if names and kind not in ("parameter", "text"):
+            cause = f"{names[0]} has a range, but the kind {kind} needs one value for each parameter"
+            raise table.fault(key, f"{cause}; only an exercise of the kind parameter takes a range")
 
 
 def _latex_of(table: Fields) -> dict[str, Tex]:
@@ -266,8 +278,13 @@ def _item(table: Fields, named: Mapping[str, TitledLoss], *, is_exercise: bool, 
         raise table.fault("points", "it must be 1 or more")
     latex = _latex_of(table)
     losses = _losses_of(table, kind, named, several=is_exercise) if whole is None else whole.losses
+    _check_ranges(table if whole is None else whole.table, kind, losses)
+    if (claim := table.get("claim", str) if "claim" in table.values else "calibrated") not in PARAMETER_CLAIMS:
+        raise table.fault("claim", f"an exercise cannot ask about {claim!r}; {hint(claim, PARAMETER_CLAIMS)}")
     item = Item(table, kind, table.text("title"), losses, latex, classes or 3, eta, ties, probabilities)
-    return replace(item, cost=cost, flips=_flips(table) if is_exercise else None, points=points, whole=whole)
+    return replace(
+        item, cost=cost, claim=claim, flips=_flips(table) if is_exercise else None, points=points, whole=whole
+    )
 
 
 def _section(table: Fields, named: Mapping[str, TitledLoss], proofs: bool) -> Item:

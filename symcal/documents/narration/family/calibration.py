@@ -32,14 +32,14 @@ from symcal.reals.signs.constants import compare, sign
 Criterion = Callable[[CaseWriter], Step]
 
 
-def _require(hypothesis: bool) -> None:
+def require(hypothesis: bool) -> None:
     if not hypothesis:
         raise Undecided("this criterion does not apply")
 
 
 def _slopes(analysis: Analysis, label: str) -> tuple[Form, Form]:
     """On the left and on the right of the boundary."""
-    _require(holds_the_boundary(analysis))
+    require(holds_the_boundary(analysis))
     at = analysis.boundary
     beside = [piece for piece in analysis.partition.pieces if compare(piece.low, at) <= 0 <= compare(piece.high, at)]
     left, right = (limit(getattr(beside[k], label).derivative(), at, side) for k, side in ((0, -1), (-1, 1)))
@@ -58,7 +58,7 @@ def _lower_bounds(writer: CaseWriter) -> tuple[Step, ...]:
     for label in LABELS[: 1 if writer.is_mirrored else 2]:
         ends = (pieces[0], pieces[0].low, 1), (pieces[-1], pieces[-1].high, -1)
         values = [limit(getattr(piece, label), end, side) for piece, end, side in ends]
-        _require(-inf not in values)
+        require(-inf not in values)
         limits = tuple(
             step("near", at=number(end), side=side, limit=number(value))
             for (_, end, side), value in zip(ends, values, strict=True)
@@ -76,7 +76,7 @@ def _slope(writer: CaseWriter, label: str, value: Form) -> Named:
 
 def by_convexity(writer: CaseWriter) -> Step:
     analysis = writer.analysis
-    _require(shape.concavity(analysis) is None)
+    require(shape.concavity(analysis) is None)
     slopes, pieces = [], analysis.partition.pieces
     for label, (piece, end, side) in product(
         LABELS, ((pieces[-1], pieces[-1].high, -1), (pieces[0], pieces[0].low, 1))
@@ -163,14 +163,14 @@ def _better_than_the_boundary(writer: CaseWriter) -> Step:
 def by_mirror_images(writer: CaseWriter) -> Step:
     """A wrong prediction loses to its mirror image, or else costs almost as much as the boundary."""
     analysis = writer.analysis
-    _require(writer.is_mirrored and holds_the_boundary(analysis) and not any(shape.jumps(analysis, ends=True)))
-    _require(all(isinstance(cost, Form) for knot in analysis.partition.knots[1:-1] for cost in knot.line or (None,)))
+    require(writer.is_mirrored and holds_the_boundary(analysis) and not any(shape.jumps(analysis, ends=True)))
+    require(all(isinstance(cost, Form) for knot in analysis.partition.knots[1:-1] for cost in knot.line or (None,)))
     facts = {"bounds": _lower_bounds(writer), "costlier": _costlier_below(writer)}
     return step("mirror", holds=True, **facts, better=_better_than_the_boundary(writer))
 
 
 def _confirming(criterion: Criterion, holds: bool, writer: CaseWriter) -> Step:
-    _require((proof := criterion(writer))["holds"] is holds)
+    require((proof := criterion(writer))["holds"] is holds)
     return proof
 
 

@@ -1,0 +1,103 @@
+"""The exercise on a free parameter. Its answers are checked on a grid, with formulas of the test's own."""
+
+import numpy as np
+import pytest
+import sympy as sp
+
+from symcal.documents import read_options
+from symcal.documents.handouts.course import Course
+from symcal.documents.handouts.plan import read_plan
+from symcal.errors import InputError
+from tests.documents.checks import compile_with_pdflatex, recheck
+
+T, Q = np.linspace(-12, 12, 24001), np.linspace(0, 1, 10001)[1:-1]
+ETAS = np.array([0.1, 0.2, 0.3, 0.4, 0.45, 0.55, 0.6, 0.7, 0.8, 0.9])
+REALS, POSITIVE = "(-oo, oo)", "(0, oo)"
+FAMILIES = [
+    ("(t - a)^2", REALS, "calibrated", lambda a, t: (t - a) ** 2),
+    ("max(0, a - t)", REALS, "calibrated", lambda a, t: np.maximum(0, a - t)),
+    ("exp(-t) + a*t", "[0, oo)", "calibrated", lambda a, t: np.exp(-t) + a * t),
+    ("1/(1 + exp(a*t))", REALS, "calibrated", lambda a, t: 1 / (1 + np.exp(a * t))),
+    ("generalized-hinge", POSITIVE, "calibrated", lambda a, t: np.where(t < 0, 1 - a * t, np.maximum(0, 1 - t))),
+    ("-log(q) + a*(1 - q)", REALS, "calibrated", lambda a, q: -np.log(q) + a * (1 - q)),
+    ("-(1 - q)^a*log(q)", "[0, oo)", "calibrated", lambda a, q: -((1 - q) ** a) * np.log(q)),
+    ("generalized-hinge", POSITIVE, "convex", lambda a, t: np.where(t < 0, 1 - a * t, np.maximum(0, 1 - t))),
+    ("(1 - q^a)/a", POSITIVE, "convex", lambda a, q: (1 - q**a) / a),
+    ("(1 - q)^a", POSITIVE, "proper", lambda a, q: (1 - q) ** a),
+    ("-log(q) + a*(1 - q)", "[0, oo)", "proper", lambda a, q: -np.log(q) + a * (1 - q)),
+    ("exp(-a*t)", REALS, "minimizer_increasing", lambda a, t: np.exp(-a * t)),
+    ("(t - a)^2", REALS, "minimizer_increasing", lambda a, t: (t - a) ** 2),
+    ("(1 - q^a)/a", "(0, 2]", "minimizer_increasing", lambda a, q: (1 - q**a) / a),
+]
+
+
+def file_of(loss, values, keys=""):
+    table = f'[losses]\nmine = {{ loss = "{loss}", params = {{ a = "{values}" }} }}\n'
+    return f'{table}[[exercises]]\nloss = "mine"\n' + (keys if "kind" in keys else f'kind = "parameter"\n{keys}')
+
+
+def on_a_grid(claim, pos, grid):
+    """Whether the claim holds, and a best prediction for each of ETAS."""
+    risks = np.outer(ETAS, pos) + np.outer(1 - ETAS, pos[::-1])
+    best, least, side = grid[risks.argmin(axis=1)], risks.min(axis=1), np.outer(ETAS - 0.5, grid - grid.mean())
+    return {
+        "calibrated": np.all(np.where(side <= 1e-12, risks, np.inf).min(axis=1) > least + 1e-9),
+        "convex": np.all(np.diff(pos, 2) > -1e-12),
+        "proper": np.allclose(best, ETAS, atol=2e-4),
+        "minimizer_increasing": np.all(np.diff(best) > 0),
+    }[claim], best
+
+
+@pytest.mark.parametrize(
+    ("loss", "values", "claim", "pos"), [FAMILIES[0], *(pytest.param(*f, marks=pytest.mark.slow) for f in FAMILIES[1:])]
+)
+def test_the_answer_agrees_with_a_grid_and_its_working_is_true(plan_file, loss, values, claim, pos):
+    plan = read_plan(plan_file(file_of(loss, values, f'claim = "{claim}"\npoints = 7')))
+    course, grid = Course(plan, read_options(), 1, None), Q if "q" in loss else T
+    ((asked, answer),) = course.exercises(1)
+    edges = [each["value"] for each in answer["boundaries"]]
+    assert set(edges) == set(answer["holds_on"].boundary & answer["fails_on"].boundary)
+    for value in {*edges, *(sp.Rational(k, 2) for k in range(-5, 7))}:
+        if value in answer["holds_on"] | answer["fails_on"]:
+            holds, best = on_a_grid(claim, pos(float(value), grid), grid)
+            assert holds == (value in answer["holds_on"]), value
+            if holds and answer["minimizer"]:
+                formula = answer["minimizer"].terms[-1].subs(asked["symbol"], value)
+                assert sp.lambdify(list(formula.free_symbols), formula)(ETAS) == pytest.approx(best, abs=1e-3)
+    assert answer["witness"]["value"] in answer["fails_on"] if answer["fails_on"] else answer["witness"] is None
+    assert sum(points for points, _ in answer["marks"]) == 7
+    solutions = course.documents()["solutions"]
+    assert "comput" not in solutions.tex
+    recheck(solutions, samples=2)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (file_of("exp(-a*t)", POSITIVE, 'kind = "psi"'), r"exercises\[1\].loss: a has a range, but the kind psi"),
+        (
+            file_of("exp(-a*t)", POSITIVE, 'kind = "psi"')
+            .replace("exercises", "sections")
+            .replace('loss = "mine"', 'losses = ["mine"]'),
+            r"sections\[1\].losses: a has a range",
+        ),
+        (file_of("exp(-a*t)", POSITIVE, 'parts = [{kind = "parameter"}, {kind = "psi"}]'), "a has a range"),
+        (file_of("exp(-a*t)", "2"), "one free parameter, not 0"),
+        (file_of("exp(-a*t)", POSITIVE, 'claim = "convx"'), "did you mean .?convex"),
+        (file_of("exp(-a*t)", POSITIVE, 'claim = "proper"'), "a loss of a probability"),
+        (file_of("-(1 - q)^a*log(q)", "[0, 3]", 'claim = "minimizer_increasing"'), "no proof that can be done by hand"),
+    ],
+)
+def test_a_question_that_students_could_not_answer_is_refused(written, text, message):
+    with pytest.raises(InputError, match=message):
+        written(text)
+
+
+@pytest.mark.slow
+def test_parts_ask_about_one_family_and_the_sheet_keeps_the_answer_to_itself(written):
+    parts = '{kind = "parameter", claim = "convex", points = 3}, {kind = "parameter", points = 5}'
+    found = written(
+        file_of("generalized-hinge", POSITIVE, f'parts = [{parts}, {{kind = "text", text = "A", solution = "B"}}]')
+    )
+    assert r"exactly when $0 < a \le 1$" in found["solutions"].tex and r"a \le 1" not in found["exercises"].tex
+    compile_with_pdflatex(found["solutions"])
