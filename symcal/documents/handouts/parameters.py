@@ -200,9 +200,8 @@ def _verdicts(report: Any, claim: str) -> list[Case[bool]]:
     if verdict.holds is None:
         raise Undecided(verdict.reason)
     if undecided := [case for case in cases if case.result is None]:
-        raise Undecided(
-            f"the claim is not decided for {where(report.loss.parameters[0].symbol, union_of(undecided))}; narrow the range"
-        )
+        values = where(report.loss.parameters[0].symbol, union_of(undecided))
+        raise Undecided(f"the claim is not decided for {values}; narrow the range")
     return cases
 
 
