@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import permutations
 from typing import Any, NamedTuple
 
@@ -47,13 +48,14 @@ def _numbers(item: Item, subject: Subject, turn: int) -> tuple[Flips, sp.Expr]:
     """If possible, the noise turns the decision round at this probability, and the numbers are round."""
     rates = [Flips(*item.flips)] if item.flips else [Flips(*pair) for pair in permutations(_RATES, 2)]
     pairs = [(flips, at) for at in (PROBABILITIES if item.eta is None else [item.eta]) for flips in rates]
-    for is_good in (
+    wishes: list[Callable[[Flips, sp.Expr], Any]] = [
         lambda flips, at: flips.recorded(at) != HALF,
         lambda flips, at: flips.misleads(at),
         lambda flips, at: (100 * flips.recorded(at)).is_Integer,
         lambda flips, at: item.flips or item.eta or (20 * flips.recorded(at)).is_Integer,
         lambda flips, at: item.flips or flips.crossing.q < 10,
-    ):
+    ]
+    for is_good in wishes:
         pairs = [pair for pair in pairs if is_good(*pair)] or pairs
     return chosen(easiest(pairs, lambda pair: _best(subject, pair[0].recorded(pair[1]))), turn)
 

@@ -144,7 +144,7 @@ def _effort(witness: Step) -> int:
     terms = [witness["value"], *(claim.terms if claim else ())]
     numbers = [number for term in terms for number in term.atoms(sp.Rational, Enclosure)]
     digits = sum(40 if isinstance(x, Enclosure) else len(str(abs(x.p) * x.q)) for x in set(numbers))
-    return digits + 4 * (not witness["value"].is_Integer) + 2 * (witness["value"] == 0)
+    return digits + 4 * (not witness["value"].is_Integer) + 2 * bool(witness["value"] == 0)
 
 
 def _plainest_witness(member: Callable[[Box], Loss], claim: str, failing: Sequence[Box]) -> Step:

@@ -38,6 +38,7 @@ def test_the_built_in_handouts_use_every_kind():
     assert {item.kind for plan in plans for item in plan.exercises} == set(EXERCISE_KEYS) - {
         "text",
         "multiclass",
+        "parameter",
     }
 
 
@@ -68,10 +69,10 @@ def test_one_line_swaps_a_loss_of_a_built_in_handout(plan_file):
 
 
 LOSSES = {"properness": "1 - q", "divergence": "brier", "minimizer": "squared", "psi": "squared"}
-LOSSES |= {"costs": "logistic", "abstention": "squared"}
+LOSSES |= {"costs": "logistic", "abstention": "squared", "noise": "logistic"}
 
 
-@pytest.mark.parametrize("kind", sorted(set(EXERCISE_KEYS) - {"text", "multiclass"}))
+@pytest.mark.parametrize("kind", sorted(set(EXERCISE_KEYS) - {"text", "multiclass", "parameter"}))
 def test_variants_differ_from_the_next_and_never_change(plan_file, kind):
     (item,) = read_plan(plan_file(f'[[exercises]]\nkind = "{kind}"\nloss = "{LOSSES.get(kind, "hinge")}"')).exercises
     subjects = Subjects()
