@@ -22,6 +22,7 @@ from symcal.documents.latex.reasons import reason_latex
 from symcal.documents.latex.structures import Printer
 from symcal.documents.latex.tabular import tabular
 from symcal.documents.latex.text import Tex, escape
+from symcal.documents.narration.multiclass_released import as_released, bare_sign
 from symcal.documents.options import TEMPLATES, DocumentOptions
 from symcal.documents.passages import Passages
 from symcal.documents.plots.drawing import Drawing
@@ -34,6 +35,8 @@ from symcal.runtime.decoding import decode
 from symcal.symbolic import symbols
 
 _BUILT_IN = "built-in:"
+# The one template that reads users' copies of the first release's vector/, which is now multiclass/.
+_COPIES = "vector/copies.tex"
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,8 @@ class TemplateLoader(jinja2.BaseLoader):
         raise jinja2.TemplateNotFound(name)
 
     def get_source(self, environment: jinja2.Environment, template: str) -> tuple[str, str, None]:
+        if template.startswith("vector/") and not any((folder / template).is_file() for folder in self._folders):
+            return "", template, None
         text, path = self.text(template), self.loaded[-1]
         return text if path.is_relative_to(TEMPLATES) else _inherited_macros(template) + text, str(path), None
 
@@ -107,6 +112,10 @@ class _Sandbox(ImmutableSandboxedEnvironment):
     @staticmethod
     def concat(parts: Iterable[str]) -> Tex:
         return Tex("".join(parts))
+
+    def join_path(self, template: str, parent: str) -> str:
+        """An older copy that asks for a multiclass proof gets today's, which passes its steps on to the user's."""
+        return "multiclass/steps.tex" if template == "vector/steps.tex" and parent != _COPIES else template
 
     def is_safe_callable(self, obj: Any) -> bool:
         owner = getattr(obj, "__self__", None)
@@ -236,6 +245,8 @@ def _filled(
         figure=figures,
         cite=cite,
         paper_of=paper_of,
+        as_released=as_released,
+        bare_sign=bare_sign,
         options=options,
         landscape=landscape,
     )

@@ -81,8 +81,8 @@ def test_it_is_written_in_every_format(tmp_path, suffix):
 
 
 def test_a_copy_of_the_template_for_the_zero_one_error_is_not_used(tmp_path):
-    (tmp_path / "vector").mkdir()
-    (tmp_path / "vector" / "derivation.tex").write_text("The likeliest class is found.")
+    (tmp_path / "multiclass").mkdir()
+    (tmp_path / "multiclass" / "derivation.tex").write_text("The likeliest class is found.")
     assert "likeliest" not in text(analyzed("1 - p[y]", target="top(2)"), only="calibrated", templates=tmp_path)
 
 

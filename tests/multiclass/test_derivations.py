@@ -90,7 +90,7 @@ def test_every_rule_has_a_macro_and_every_conclusion_a_wording():
     rules = {kind for m in modules for kind in vars(m).values() if getattr(kind, "__module__", "") == m.__name__}
     rules = {kind for kind in rules if issubclass(kind, Rule) and not kind.__subclasses__()}
     names = {object.__new__(kind).rule for kind in rules}
-    macros = "".join(path.read_text() for path in (TEMPLATES / "vector").glob("*.tex") if path.stem != "lemmas")
+    macros = "".join(path.read_text() for path in (TEMPLATES / "multiclass").glob("*.tex") if path.stem != "lemmas")
     untold = {"answer", "same_argument", "reduced", "strictly_proper", "fewest_failing"}
     assert len(names) > 40 and names - set(re.findall(r"macro (\w+)\(", macros)) == untold
     for kind in (kind for kind in rules if issubclass(kind, Conclusion)):

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symcal.convex.exact_order import compare
 from symcal.decision.inequalities import contains
+from symcal.documents.derivations import vector_released
 from symcal.documents.latex.text import Tex
 from symcal.documents.narration.multiclass import NarratedCase, Narrator, Region, defined, regions
 from symcal.documents.narration.multiclass_bayes import bayes_cases
@@ -287,4 +288,10 @@ def document(report: Any, options: DocumentOptions) -> Document:
         "defined": defined,
         "letter": {name: Tex(rf"\bar{{{name}}}" if name in taken else name) for name in "abcdgmrABMNPUVW"},
     }
-    return render("vector/derivation.tex" if is_plain else "vector/target.tex", context, options, losses=[loss])
+    template = "multiclass/derivation.tex" if is_plain else "multiclass/target.tex"
+    if vector_released.uses_copy(options, context):
+        template, context = (
+            vector_released.TEMPLATE,
+            vector_released.released_context(report, context, _member(report)[0]),
+        )
+    return render(template, context, options, losses=[loss])

@@ -178,7 +178,8 @@ def _optimal_vertex(facts: Facts, teller: SignTeller) -> Facts:
     )
     ordered = [row for row in risks.items() if all(row[0][i] <= row[0][j] for i, j in pairs if eta[i] > eta[j])]
     is_shortened = is_symmetric and len(ordered) < len(risks)
-    return {"risks": ordered if is_shortened else facts["risks"], "is_shortened": is_shortened}
+    shown = ordered if is_shortened else facts["risks"]
+    return {"risks": shown, "all_risks": facts["risks"], "is_shortened": is_shortened}
 
 
 def _noise_bends(facts: Facts, teller: SignTeller) -> Facts:
