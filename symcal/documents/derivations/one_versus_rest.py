@@ -47,17 +47,13 @@ def decimals(vector: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
     return tuple(map(decimal, vector)) if all(e.is_Rational and 100 % e.q == 0 for e in vector) else tuple(vector)
 
 
-def first_decimals(exact: sp.Expr) -> sp.Float:
-    value = float(enclose(exact, 128)[0])
-    return sp.Float(f"{value:.4f}" if abs(value) >= 0.01 else f"{value:.4g}")
-
-
 def approximated(*terms: sp.Expr) -> Statement:
     """a = b, followed by the first decimals of b unless it is plain already."""
     parts: list[Any] = [part for term in terms for part in ("=", term)][1:]
     last = terms[-1]
     if last.is_finite and not last.is_Number and not isinstance(last, Enclosure):
-        parts += ["~", first_decimals(last)]
+        value = float(enclose(last, 128)[0])
+        parts += ["~", sp.Float(f"{value:.4f}" if abs(value) >= 0.01 else f"{value:.4g}")]
     return chain(*parts)
 
 

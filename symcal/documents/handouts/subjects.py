@@ -89,8 +89,6 @@ def evaluated(role: str, general: Statement | None, value: Bound, *arguments: sp
     found = one_versus_rest.approximated(
         Named(role, meaning, *shown), one_versus_rest.decimal(exact) if is_decimal else exact
     )
-    if isinstance(exact, Enclosure) and exact.low * exact.high > 0:
-        return chain(found.terms[0], "~", one_versus_rest.first_decimals(exact))
     # Nobody who puts decimals into a formula arrives at (13 log 2)/5 - log 5.
     if found.relations[-1] == "~" and exact.is_Add and size(exact) > LONGEST_EXACT_SUM:
         return chain(found.terms[0], "~", found.terms[-1])
