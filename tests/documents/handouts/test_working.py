@@ -72,6 +72,7 @@ def test_both_sides_of_the_balance_are_positive_if_the_minimizer_falls():
         ('"squared-hinge"', "regions", r"At $\eta = 1$ the risk is least for $t \ge 1$", "jump"),
         ('"(1 - q)^2 + (1 if q == 0 else 0)"', "minimizer", "looking at each jump", "just once"),
         ('"tangent"', "bayes-risk", "H(0.8) = 0.64", r"\pm"),
+        ('"savage"', "calibration", "No other wrong score does better", "finite Bayes risk"),
         ('"unhinged"', "calibration", "needs a finite Bayes risk", "costs something"),
         ('"cloglog"', "psi", "By ``the root''", "How small must"),
         ('"(1 - t)^2 + (1 if t < 0 else 1/2 if t == 0 else 0)"', "divergence", "has a corner", "it is the tangent"),
