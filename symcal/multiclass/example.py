@@ -40,10 +40,10 @@ class VectorExample:
     excess: sp.Expr
 
 
-def example(problem: Problem, eta: Vector, ties: Ties) -> VectorExample:
+def example(problem: Problem, eta: Vector, ties: Ties, best: Optimum | None = None) -> VectorExample:
     """Of several optimal predictions that are known, it shows one on which the tie rule does worst."""
     order, actions = preferred_actions(problem.target, problem.labels, ties)
-    best = optimum(problem, eta)
+    best = best or optimum(problem, eta)
     best = best.to_twelve_digits() or best
     if best.prediction is None:
         raise Undecided("no optimal prediction was found at these probabilities: the least risk may only be approached")

@@ -41,7 +41,7 @@
 
   function on(type, selector, handle) {
     const listener = (event) => {
-      const part = event.target.closest?.(`.symcal-figure ${selector}`);
+      const part = event.composedPath()[0].closest?.(`.symcal-figure ${selector}`);
       if (part) handle(part.closest(".symcal-figure"), part, event);
     };
     document.addEventListener(type, listener, true);

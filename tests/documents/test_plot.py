@@ -7,9 +7,12 @@ import pytest
 import sympy as sp
 
 import symcal
-from symcal.documents.plots import optima, selection
-from symcal.documents.plots.stops import written
+from symcal.decision.inequalities import contains
+from symcal.documents.plots import optima, selection, stops
+from symcal.documents.plots.polygons import SimplexPart
+from symcal.documents.plots.stops import written, written_apart
 from symcal.errors import InputError, Undecided
+from symcal.report.workbench import Workbench
 
 
 class Parsed(HTMLParser):
@@ -17,8 +20,8 @@ class Parsed(HTMLParser):
         super().__init__()
         self.tags, self.text = [], ""
         self.feed(html)
-        (stops,) = (attributes["data-stops"] for _, attributes in self.tags if "data-stops" in attributes)
-        self.rows = {stop["values"][0]: stop["values"][1:] for stop in json.loads(stops)}
+        (stored,) = (attributes["data-stops"] for _, attributes in self.tags if "data-stops" in attributes)
+        self.rows = {stop["values"][0]: stop["values"][1:] for stop in json.loads(stored)}
 
     def handle_starttag(self, tag, attrs):
         self.tags.append((tag, dict(attrs)))
@@ -105,6 +108,41 @@ def test_the_page_has_a_stop_wherever_something_changes():
 def test_a_limit_is_not_called_a_minimizer():
     assert rows_of("sigmoid")["0.7"][0] == "none; the least risk is approached towards ∞"
     assert rows_of("1 - t")["0.2"][1:3] == ["−∞", "nothing, since the risk falls without bound"]
+    assert rows_of("1 - t")["0.2"][0] == "none; the risk falls without bound towards −∞"
+
+
+def test_numbers_that_differ_are_written_differently():
+    assert written_apart([sp.Rational(n, 10**5) for n in (50000, 50001, 70001)]) == ["0.5", "0.50001", "≈0.7000"]
+    assert written_apart([sp.Float(1.00002), sp.Float(1.00004), sp.oo]) == ["≈1.00002", "≈1.00004", "∞"]
+    assert written_apart([sp.Float(0.3 + 1e-9), sp.Float(0.3)], 6) == ["≈0.3000"] * 2
+    assert written(10**6 + sp.log(2)) == "≈1000000.69"
+
+
+@pytest.mark.parametrize("eta, ends", [("0", [(0, 2)]), ("1/2", [(2, 0), (0, 2)]), ("1", [(2, 0)])])
+def test_only_tangents_are_drawn_as_tangents(eta, ends):
+    analysis = Workbench(symcal.analyze("hinge")).analysis
+    at = analysis.number(sp.Rational(eta))
+    line = stops._on_the_bayes_risk(analysis, analysis.envelope.at(at), at)
+    assert [(left[1], right[1]) for left, right in line.strokes] == ends
+
+
+@pytest.mark.parametrize("loss, far", [("exp(-50*t)", 0.01386), ("log(1 + exp(8 - t))", 9.099)])
+def test_the_risk_is_drawn_at_the_scale_of_its_minimizers(loss, far):
+    plot = figure(symcal.analyze(loss), "risk")
+    assert plot.lines[2].minima[0][0][0] == pytest.approx(far, rel=1e-3)
+    assert far < plot.x_range[1] < 5 * far
+
+
+def test_jumps_cusps_and_open_ends_are_drawn():
+    step = symcal.analyze("Piecewise((1000.01, t <= 0), (1000, True))")
+    line = figure(step, "loss").lines[0]
+    assert (line.dots, line.holes) == (((0, 1000.01),), ((0, 1000),))
+    assert figure(step, "minimizer").lines[0].holes == ((0, 0), (0.5, 0), (1, 0))
+    cusp = figure(symcal.analyze("abs(1 - t)^(1/8)"), "loss").lines[0]
+    assert not cusp.holes and min(y for run in cusp.strokes for _, y in run) == 0
+    drop = symcal.analyze("-log(q)", neg="Piecewise((-1, Eq(q, 0)), (-log(1 - q), True))")
+    line = figure(drop, "bayes_risk").lines[0]
+    assert (line.dots, line.holes) == (((0, -1),), ((0, 0),))
 
 
 def test_text_stays_text(tmp_path):
@@ -143,15 +181,54 @@ def test_the_simplex_shows_the_actions_of_the_target():
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(
+    "loss, options",
+    [
+        ("weston-watkins", {"noise": [["1/2", "1/2", 0], [0, 1, 0], [0, "1/5", "4/5"]]}),
+        ("crammer-singer", {"target": "abstain(2/5)", "decode": "margin(1/2)", "assume": "eta[1] > 1/5"}),
+        ("ovr-hinge", {"target": "top(2)"}),
+    ],
+)
+def test_the_shading_holds_exactly_the_points_that_err(loss, options):
+    report = symcal.analyze(loss, timeout=120, **options)
+    regions = selection.known_errors(report).regions
+    for point in optima.lattice(report).values():
+        errs = point.is_assumed and point.optimum.excess != 0
+        assert errs <= any(region.covers(SimplexPart((point.eta,))) for region in regions)
+        assert errs >= any(contains((region.sides,), point.eta) for region in regions)
+
+
+def test_the_shading_of_crammer_and_singer_reaches_the_middles_of_the_edges():
+    regions = selection.known_errors(symcal.analyze("crammer-singer")).regions
+    corners = {tuple(sorted(corner)) for region in regions for corner in region.corners}
+    assert {max(corner) for corner in corners} <= {sp.S.Half, sp.Rational(1, 3)}
+    assert (0, sp.S.Half, sp.S.Half) in corners
+
+
+@pytest.mark.slow
+def test_a_simplex_of_single_points_says_what_it_leaves_open():
+    report = symcal.analyze("softmax", noise=[["1/2", "1/2", 0], [0, 1, 0], [0, 0, 1]], timeout=120)
+    words = [label.content for label in figure(report, "simplex").labels]
+    assert {"a proved counterexample", "Errors are not ruled out where there is no mark."} < set(words)
+
+
+@pytest.mark.slow
+def test_optima_at_the_edge_of_the_simplex():
+    assert rows_of("ovr-hinge")["(0, 0, 1)"][0] == "(−1, −1, 1)"
+    assert rows_of("softmax", sum_to_zero=True)["(0, 0, 1)"][0].endswith("as a limit, and shifted to add up to 0")
+    assert rows_of("-s[y]")["(0, 0, 1)"][:2] == ["none; the risk falls without bound", "−∞"]
+
+
+@pytest.mark.slow
 def test_a_point_that_is_not_decided_says_so(monkeypatch):
     solve = optima.example
 
-    def inside_only(problem, eta, order):
+    def inside_only(problem, eta, *rest):
         if 0 in eta:
             raise Undecided("a < b is not known")
-        return solve(problem, eta, order)
+        return solve(problem, eta, *rest)
 
     monkeypatch.setattr(optima, "example", inside_only)
     with pytest.warns(UserWarning, match="no optimum was proved at 60 of 231 points"):
         rows = rows_of("softmax-cross-entropy")
-    assert rows["(1, 0, 0)"] == ["not decided: a < b is not known", "not decided", "not decided", "class 1"]
+    assert rows["(1, 0, 0)"] == ["not decided: a < b is not known", "0", "not decided", "class 1"]

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise
 
 import sympy as sp
 from flint import fmpq
@@ -10,15 +12,16 @@ from flint import fmpq
 from symcal.binary.analysis import Analysis
 from symcal.binary.envelope.candidates import Candidate
 from symcal.binary.envelope.lower_envelope import Envelope, Segment, simplest_of
-from symcal.binary.envelope.partition import LABELS
+from symcal.binary.envelope.partition import LABELS, Knot, Piece, RiskLine
 from symcal.binary.regret.psi_transform import wrong_envelopes
 from symcal.documents.narration.binary import TermWriter
 from symcal.documents.plots.curves import Plot, PlotLine, Stroke, numeric, spread, strokes
 from symcal.documents.plots.drawing import Point
 from symcal.proof.steps import Named, Step, chain, step
 from symcal.reals.algebra.forms import Form, cached_in_field
+from symcal.reals.attempts import optional
 from symcal.reals.enclosures.precision import working_precision
-from symcal.reals.signs.constants import approximately
+from symcal.reals.signs.constants import approximately, compare
 from symcal.runtime.deadline import check_time
 from symcal.symbolic.symbols import eta, theta
 
@@ -26,6 +29,15 @@ _SHOWN_PROBABILITIES = (sp.Rational(1, 5), sp.Rational(1, 2), sp.Rational(4, 5))
 _FAR = 1e9
 
 Costs = tuple[float, float, float]
+# The costs at a point, and their limits on each side.
+Jump = tuple[Costs, list[Costs]]
+
+
+def _moving_minimizers(analysis: Analysis) -> list[float]:
+    """How far from 0 they are, at the probabilities that are shown."""
+    shares = map(analysis.number, _SHOWN_PROBABILITIES)
+    arcs = [(at, c) for at in shares for c in analysis.envelope.at(at).attained if c.kind == "arc"]
+    return [abs(approximately(arc.position(at))) for at, arc in arcs]
 
 
 def _view(analysis: Analysis, has_route: bool) -> tuple[float, float]:
@@ -34,6 +46,9 @@ def _view(analysis: Analysis, has_route: bool) -> tuple[float, float]:
     sites = analysis.monotone_pieces.sites if has_route else analysis.partition.knots
     marks = [abs(at) for site in sites if math.isfinite(at := approximately(site.at)) and at]
     reach = max(1.4 * max(marks), min(2.0, 4 * max(marks))) if marks else 3.0
+    # A smooth loss has no such points, and only its minimizers tell its scale.
+    if has_route and len(far := optional(partial(_moving_minimizers, analysis)) or []) > 1:
+        reach = max(reach if marks else min(reach, 4.5 * max(far)), 1.4 * max(far))
     return (low if math.isfinite(low) else -reach), (high if math.isfinite(high) else reach)
 
 
@@ -55,7 +70,7 @@ def _bulk(lines: Sequence[PlotLine]) -> tuple[float, float] | None:
     return low - (high - low) / 20, high + (high - low) / 20
 
 
-def _mixed(costs: Sequence[Sequence[Costs]], knots: Sequence[Costs], share: float, label: object) -> PlotLine:
+def _mixed(costs: Sequence[Sequence[Costs]], jumps: Sequence[Jump], share: float, label: object) -> PlotLine:
     """The conditional risk at one probability, with a dot and holes at each jump."""
 
     def point(entry: Costs) -> Point:
@@ -63,12 +78,22 @@ def _mixed(costs: Sequence[Sequence[Costs]], knots: Sequence[Costs], share: floa
 
     runs = tuple(run for piece in costs for run in strokes(map(point, piece)))
     dots, holes = [], []
-    for x, y in map(point, knots):
-        ends = [end for run in runs for end in (run[0], run[-1]) if abs(end[0] - x) < 1e-5 * (run[-1][0] - run[0][0])]
-        if apart := [end for end in ends if math.isfinite(y) and abs(end[1] - y) > 0.01 * (1 + abs(y))]:
-            dots.append((x, y))
-            holes += apart
+    for own, limits in jumps:
+        if apart := [near for near in map(point, limits) if not math.isclose(near[1], point(own)[1], rel_tol=1e-12)]:
+            dots += [point(own)] * math.isfinite(point(own)[1])
+            holes += [near for near in apart if math.isfinite(near[1])]
     return PlotLine(runs, label, tuple(dots), tuple(holes))
+
+
+def _costs_at(knot: Knot, line: RiskLine) -> Costs:
+    return approximately(knot.at), approximately(line.pos), approximately(line.neg)
+
+
+def _limit(knot: Knot, piece: Piece, side: int) -> list[Costs]:
+    """The costs on coming to the knot from this side, if they are known. At a cusp, no sample comes near them."""
+    is_seamless = knot.line is None or len(knot.seamless) == len(LABELS)
+    line = knot.line if is_seamless else optional(partial(piece.line_towards, knot.at, side))
+    return [_costs_at(knot, line)] if line else []
 
 
 def _risk(costs: Costs, share: float) -> float:
@@ -96,24 +121,25 @@ class RiskCurves:
         self._analysis, self._v, self._has_route = writer.analysis, writer.variable, has_route
         partition, self._view = self._analysis.partition, _view(self._analysis, has_route)
         self._costs = []
-        for piece in partition.pieces:
+        limits: dict[Knot, list[Costs]] = {knot: [] for knot in partition.knots}
+        for piece, (left, right) in zip(partition.pieces, pairwise(partition.knots), strict=True):
             check_time()
             low, high = max(approximately(piece.low), self._view[0]), min(approximately(piece.high), self._view[1])
             pos, neg = (numeric(self._analysis.shown(getattr(piece, label)), self._v) for label in LABELS)
-            self._costs.append([(x, pos(x), neg(x)) for x in spread(low, high, max(8, 72 // len(partition.pieces)))])
-        self._knots = [
-            (approximately(knot.at), approximately(knot.line.pos), approximately(knot.line.neg))
-            for knot in partition.knots
-            if knot.line
-        ]
+            inside = [(x, pos(x), neg(x)) for x in spread(low, high, max(8, 72 // len(partition.pieces)))]
+            first, last = _limit(left, piece, 1), _limit(right, piece, -1)
+            limits[left] += first
+            limits[right] += last
+            self._costs.append([*first, *inside, *last])
+        self._jumps = [(_costs_at(knot, knot.line), near) for knot, near in limits.items() if knot.line]
 
     def line(self, share: Form, label: object = None) -> PlotLine:
-        line = _mixed(self._costs, self._knots, approximately(share), label)
+        line = _mixed(self._costs, self._jumps, approximately(share), label)
         return replace(line, minima=_minima(self._analysis, share, self._view)) if self._has_route else line
 
     def of_partial_losses(self) -> Plot:
         lines = tuple(
-            _mixed(self._costs, self._knots, share, Named(label, 0, self._v))
+            _mixed(self._costs, self._jumps, share, Named(label, 0, self._v))
             for share, label in zip((1, 0), LABELS, strict=True)
         )
         return Plot(self._v, "loss", lines, self._view, _bulk(lines))
@@ -139,13 +165,22 @@ def _costs(candidate: Candidate, probability: float) -> Costs:
 def _along(candidate: Candidate, segment: Segment) -> list[tuple[float, Costs]]:
     """Sampled on an open segment, once for all plots."""
     low, high = approximately(segment.low), approximately(segment.high)
-    shares = spread(low, high, 20 if candidate.kind == "arc" else 1) if high - low > 1e-6 else []
+    shares = spread(low, high, 32 if candidate.kind == "arc" else 1) if high - low > 1e-6 else []
     return [(share, _costs(candidate, share)) for share in shares]
 
 
-def _bayes_risk(envelope: Envelope) -> list[Point]:
+def _bayes_risk(envelope: Envelope) -> PlotLine:
+    """It is concave, and so can jump only at 0 and 1."""
     spans = [segment for segment in envelope.segments[1::2] if segment.finite]
-    return [(x, _risk(costs, x)) for segment in spans for x, costs in _along(simplest_of(segment.optimal), segment)]
+    points = [(x, _risk(costs, x)) for segment in spans for x, costs in _along(simplest_of(segment.optimal), segment)]
+    dots, holes = [], []
+    for end, beside in (envelope.segments[:2], envelope.segments[:-3:-1]):
+        if beside.finite and end.finite and envelope.jumps_at(end.low):
+            own, near = envelope.risk(end.low), simplest_of(beside.optimal).risk(end.low)
+            if compare(own, near):
+                dots.append((approximately(end.low), approximately(own)))
+                holes.append((approximately(end.low), approximately(near)))
+    return PlotLine(strokes(points), dots=tuple(dots), holes=tuple(holes))
 
 
 def _joined(runs: Iterable[Stroke]) -> tuple[Stroke, ...]:
@@ -157,6 +192,14 @@ def _joined(runs: Iterable[Stroke]) -> tuple[Stroke, ...]:
         else:
             result.append(run)
     return tuple(result)
+
+
+def open_ends(segment: Segment, at: Form) -> tuple[Point, ...]:
+    """The finite ends of intervals of minimizers that are not minimizers themselves."""
+    points = [candidate.extent[0] for candidate in segment.attained if candidate.kind == "point"]
+    ends = [end for c in segment.attained if c.kind in ("straight", "level") for end in c.extent]
+    left_out = [end for end in ends if isinstance(end, Form) and all(compare(end, point) for point in points)]
+    return tuple(dict.fromkeys((approximately(at), approximately(end)) for end in left_out))
 
 
 def _minimizers(analysis: Analysis) -> tuple[PlotLine, list[Stroke]]:
@@ -175,7 +218,8 @@ def _minimizers(analysis: Analysis) -> tuple[PlotLine, list[Stroke]]:
                 runs += strokes((x, costs[0]) for x, costs in _along(candidate, segment))
             elif len(segment.optimal) > 1 and sum(s.kind in ("straight", "level") for s, _ in candidate.beside) < 2:
                 dots.append((left, approximately(candidate.position(segment.low))))
-    return PlotLine(_joined(runs), dots=tuple(dots)), blocks
+    holes = [hole for segment in analysis.envelope.segments[::2] for hole in open_ends(segment, segment.low)]
+    return PlotLine(_joined(runs), dots=tuple(dots), holes=tuple(holes)), blocks
 
 
 def of_the_optimum(writer: TermWriter) -> Step:
@@ -189,8 +233,8 @@ def of_the_optimum(writer: TermWriter) -> Step:
         pad = (high - low) / 25
         graph = replace(line, areas=tuple(blocks))
         plots.append(Plot(eta, Named("g", 0, eta), (graph,), (0, 1), (low - pad, high + pad)))
-    if risks := strokes(_bayes_risk(analysis.envelope)):
-        plots.append(Plot(eta, Named("H", 0, eta), (PlotLine(risks),), (0, 1), _bulk([PlotLine(risks)])))
+    if (risks := _bayes_risk(analysis.envelope)).strokes:
+        plots.append(Plot(eta, Named("H", 0, eta), (risks,), (0, 1), _bulk([risks])))
     return step("plots", plots=tuple(plots))
 
 

@@ -78,6 +78,7 @@ def _context(report: Any, options: DocumentOptions) -> dict[str, Any]:
         "formula": loss_text(report.loss),
         "target": {} if is_classification(target) else in_words(target, report.loss),
         "is_binary": not isinstance(report.loss, VectorLoss),
+        "has_noise": target.noise is not None,
         "panels": [
             {
                 "name": name,

@@ -9,12 +9,11 @@ import sympy as sp
 
 from symcal.binary.regret import mistakes
 from symcal.documents.narration.binary import TermWriter
-from symcal.documents.plots import binary_loss, optima
-from symcal.documents.plots.curves import Plot, PlotLine, numeric, spread, strokes
+from symcal.documents.plots import actions, binary_loss, optima, polygons
+from symcal.documents.plots.curves import Plot, PlotLine, dot, numeric, spread, strokes
 from symcal.documents.plots.drawing import BLACK, WHITE, Drawing
 from symcal.documents.plots.simplex import DARK
 from symcal.errors import InputError, NotDefined, Undecided, hint
-from symcal.model.target import is_classification
 from symcal.model.vector_loss import VectorLoss
 from symcal.multiclass.transfer import regrets
 from symcal.proof.steps import Named
@@ -71,14 +70,15 @@ def _transfer(curve: Any, reach: float, label: Any) -> Plot:
     formula = curve.formula
     value: Callable[[float], float]
     if formula is None:
-        value, places = lambda x: float(curve(x)), [round(x, 6) for x in spread(0, reach, 24)[1:-1]]
+        value, places = lambda x: float(curve(x)), [float(f"{x:.6g}") for x in spread(0, reach, 24)[1:-1]]
     else:
         sides = (side for condition in formula.atoms(sp.Rel) for side in condition.args)
         kinks = [float(side) * _JUST_SHORT for side in sides if side.is_number and 0 < float(side) < reach]
         value, places = numeric(formula, theta), [*spread(0, reach), *kinks]
     if not (runs := strokes((x, value(x)) for x in sorted([0.0, *places, reach * _JUST_SHORT]))):
         raise NotDefined("psi is infinite for every positive regret")
-    return Plot(theta, label, (PlotLine(runs),), (0, reach))
+    is_zero = not any(y for run in runs for _, y in run)
+    return Plot(theta, label, (PlotLine(runs),), (0, reach), (-0.06, 1.06) if is_zero else None)
 
 
 def _binary_psi(report: Any) -> Plot:
@@ -95,17 +95,37 @@ def _vector_psi(report: Any) -> Plot:
         return _transfer(report.psi_lower, float(bench.problem.once(regrets.largest_regret)), label)
 
 
+def known_errors(report: Any) -> actions.KnownErrors:
+    """Most of the time is left for the points."""
+    bench = Workbench(report)
+    try:
+        with time_share(0.4):
+            if (verdict := report.calibrated).holds:
+                return actions.KnownErrors([])
+    except Undecided:
+        verdict = None
+    witness = None if verdict is None else (verdict.witness or {}).get("eta")
+    try:
+        with bench.working(), time_share(0.3):
+            return actions.KnownErrors(polygons.errors(bench.problem.mixed), witness)
+    except Undecided:
+        return actions.KnownErrors(None, witness)
+
+
 def _simplex(report: Any) -> Drawing:
-    """The derivation's picture of a failure, or else that of the proved optima. A calibrated loss needs none."""
+    """What is proved. The derivation's estimate stands in only if most optima are not."""
     from symcal.documents.derivations.vector import picture_of_failure
 
     target = Workbench(report).target
-    if is_classification(target) and report.calibrated.holds is False and (picture := picture_of_failure(report)):
-        wrong = [(DARK, DARK, 4.0, "a wrong class can be on top (estimated on a grid)")] * picture.has_wrong
-        ring = [(BLACK, WHITE, 3.0, "a proved counterexample")] * picture.has_dot
-        return optima.with_key(picture.drawing, [*wrong, *ring])
-    needs_points = not report.calibrated.holds or target.assumption is not None
-    return optima.of_actions(target, list(optima.lattice(report).values()) if needs_points else [])
+    if (errors := known_errors(report)).regions is not None:
+        return actions.of_actions(target, optima.unsolved_lattice(target).values() if target.assumption else (), errors)
+    points = optima.lattice(report).values()
+    is_sparse = 2 * sum(bool(point.reason) for point in points) > len(points)
+    if is_sparse and errors.witness and (picture := picture_of_failure(report)):
+        wrong = [(actions.swatch(DARK), "a wrong class can be on top (estimated on a grid)")] * picture.has_wrong
+        ring = [(dot((0, 0), BLACK, WHITE, 3), "a proved counterexample")] * picture.has_dot
+        return actions.with_key(picture.drawing, [*wrong, *ring, actions.NOT_RULED_OUT])
+    return actions.of_actions(target, points, errors)
 
 
 _BINARY: dict[str, Maker] = {

@@ -1,9 +1,11 @@
 """The stops of an interactive figure. Each holds all that is shown at one eta, so that a page only looks it up."""
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 import sympy as sp
@@ -13,15 +15,16 @@ from symcal.binary.claims.minimizer import minimizer_set
 from symcal.binary.envelope.lower_envelope import Segment
 from symcal.binary.targets.actions import actions_of, allowed
 from symcal.binary.targets.zero_gap import zero_gap
-from symcal.documents.plots import optima, selection
+from symcal.documents.plots import actions, optima, selection
+from symcal.documents.plots.binary_loss import open_ends
 from symcal.documents.plots.curves import Axes, Plot, PlotLine, dot
-from symcal.documents.plots.drawing import BLACK, WHITE, Drawing, Path, Point
+from symcal.documents.plots.drawing import BLACK, WHITE, Path, Point
 from symcal.documents.plots.family_members import runs_of
 from symcal.documents.plots.panels import Panels
 from symcal.documents.plots.simplex import SIZE, in_triangle
 from symcal.errors import Undecided
 from symcal.model.costs import CostMatrix
-from symcal.reals.algebra.forms import Bound, Form
+from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.to_sympy import numeric
 from symcal.reals.cells import by_value
 from symcal.reals.signs.constants import approximately, compare
@@ -32,6 +35,8 @@ from symcal.wording.binary_targets import deed
 from symcal.wording.numbers import decimal
 
 _STEPS = 100
+# A prediction whose risk is right to 12 digits is itself right to about half as many.
+_DIGITS, _KNOWN_DIGITS, _ROUGH_DIGITS = 4, 12, 6
 _FIRST_STEP, _FIRST_COUNTS = 70, (9, 7, 4)
 _GUIDE = (0.45, 0.45, 0.45)
 _MOVES = {"ArrowLeft": [(1, -1, 0)], "ArrowRight": [(-1, 1, 0)]}
@@ -58,27 +63,43 @@ class Scene(Record):
     first: int
 
 
-def written(number: sp.Expr) -> str:
-    """Exactly if that is short, and else four digits after a sign that says so."""
+def written(number: sp.Expr, digits: int = _DIGITS) -> str:
+    """Exactly if that is short, and else rounded after a sign that says so. A large number keeps two decimals."""
     if number.is_infinite:
         return "∞" if number > 0 else "−∞"
-    if number.is_Rational and 10**4 % number.q == 0 and abs(number) < 10**6:
+    if number.is_Rational and 10**digits % number.q == 0 and abs(number) < 10**9:
         text = format(Decimal(number.p) / number.q, "f")
     elif number.is_Rational and abs(number.p) < 1000 and number.q < 1000:
         text = str(number)
     else:
-        text = f"≈{decimal(sp.Rational(number) if number.is_Float else number, 4)}"
+        digits = max(digits, len(str(int(abs(number)))) + 2) if abs(number) < 10**9 else digits
+        text = f"≈{decimal(sp.Rational(number) if number.is_Float else number, digits)}"
     return text.replace("-", "−")
 
 
-def _number(value: Bound) -> str:
-    return written(numeric(value))
+def written_apart(numbers: Sequence[sp.Expr], most: int = _KNOWN_DIGITS) -> list[str]:
+    """With more digits for those that differ and would read as equal, if `most` digits tell them apart."""
+
+    @cache
+    def read(number: sp.Expr, digits: int) -> sp.Expr:
+        return number if number.is_infinite else sp.Rational(written(number, digits).lstrip("≈").replace("−", "-"))
+
+    def needed(number: sp.Expr) -> int:
+        rivals = [other for other in alike[read(number, _DIGITS)] if read(other, most) != read(number, most)]
+        return next(n for n in range(_DIGITS, most + 1) if all(read(other, n) != read(number, n) for other in rivals))
+
+    alike = defaultdict(list)
+    for number in numbers:
+        alike[read(number, _DIGITS)].append(number)
+    return [written(number, needed(number)) for number in numbers]
 
 
 def _minimizers(segment: Segment, at: Form) -> list[str]:
+    runs = sorted(runs_of(minimizer_set(segment, at)), key=lambda run: float(run[0]))
+    ends = written_apart([end for run in runs for end in run[:2]])
     return [
-        written(low) if low == high else f"{'[('[open_low]}{written(low)}, {written(high)}{'])'[open_high]}"
-        for low, high, open_low, open_high in runs_of(minimizer_set(segment, at))
+        first if low == high else f"{'[('[open_low]}{first}, {last}{'])'[open_high]}"
+        for (low, high, open_low, open_high), first, last in zip(runs, ends[::2], ends[1::2], strict=True)
     ]
 
 
@@ -92,8 +113,9 @@ def _binary_facts(analysis: Analysis, at: Form, chosen: Mapping[int, Any]) -> di
     return {
         "is_assumed": any(window.holds(at) for window in allowed(analysis)),
         "minimizers": _minimizers(segment, at),
-        "limits": [(_number(candidate.position(at)), candidate.place[1]) for candidate in limits],
-        "risk": _number(analysis.envelope.risk(at)),
+        "limits": [(written(numeric(candidate.position(at))), candidate.place[1]) for candidate in limits],
+        "risk": written(numeric(analysis.envelope.risk(at))),
+        "is_unbounded": not segment.finite,
         "best": [deed(place, are_labels) for place in best],
         "taken": [deed(place, are_labels) for place in taken],
         "is_wrong": not set(taken) <= set(best),
@@ -104,16 +126,17 @@ def _on_the_minimizer(segment: Segment, at: Form, axes: Axes) -> PlotLine:
     share, (low, high) = approximately(at), (y for _, y in axes.upright(0))
     runs = [(float(first), float(last)) for first, last, *_ in runs_of(minimizer_set(segment, at))]
     bars = tuple(((share, max(a, low)), (share, min(b, high))) for a, b in runs if a < b and a < high and low < b)
-    return PlotLine(bars, dots=tuple((share, a) for a, b in runs if a == b))
+    return PlotLine(bars, dots=tuple((share, a) for a, b in runs if a == b), holes=open_ends(segment, at))
 
 
 def _on_the_bayes_risk(analysis: Analysis, segment: Segment, at: Form) -> PlotLine:
-    """The risk of an optimal prediction is a tangent. At a corner, the steepest each way are shown."""
+    """The risk of an optimal prediction lies above H and touches it. The extreme ones are the one-sided tangents."""
     if not segment.finite:
         return PlotLine(())
     costs = [tuple(map(approximately, candidate.line_at(at))) for candidate in segment.optimal]
     lines = sorted({(pos - neg, pos, neg) for pos, neg in costs if math.isfinite(pos - neg)})
-    tangents = tuple(((0.0, neg), (1.0, pos)) for _, pos, neg in dict.fromkeys(lines[:1] + lines[-1:]))
+    sides = (lines[:1] if at.rational != 1 else []) + (lines[-1:] if at.rational != 0 else [])
+    tangents = tuple(((0.0, neg), (1.0, pos)) for _, pos, neg in dict.fromkeys(sides))
     return PlotLine(tangents, dots=((approximately(at), approximately(analysis.envelope.risk(at))),))
 
 
@@ -131,7 +154,7 @@ def of_a_binary_loss(report: Any, figures: Mapping[str, selection.Figure], panel
     bench, still, curves = Workbench(report), dict(figures), selection.risk_curves(report)
     with bench.working():
         analysis, shares = bench.analysis, _probabilities(bench.analysis)
-        labels = {at: _number(at) for at in shares}
+        labels = dict(zip(shares, written_apart(list(map(numeric, shares))), strict=True))
         chosen = {action.place: zero_gap(analysis, action) for action in actions_of(analysis)}
         if "risk" in still:
             wide = curves.at(sp.Rational(tenths, 10) for tenths in (0, 2, 5, 8, 10))
@@ -167,21 +190,23 @@ def of_a_binary_loss(report: Any, figures: Mapping[str, selection.Figure], panel
         return Scene(still, list(map(stop_or_reason, shares)), first)
 
 
-def _vector(entries: Any) -> str:
-    return f"({', '.join(map(written, entries))})"
+def _vector(entries: Sequence[sp.Expr], *, is_exact: bool = True) -> str:
+    return f"({', '.join(written_apart(entries, _KNOWN_DIGITS if is_exact else _ROUGH_DIGITS))})"
 
 
 def _lattice_facts(report: Any, point: optima.LatticePoint) -> dict[str, Any]:
     target, optimum = Workbench(report).target, point.optimum
     best = [optima.action_name(target, target.shown_action(action, 3)) for action in point.best]
     facts = {"eta": _vector(point.eta), "is_assumed": point.is_assumed, "best": best}
+    facts |= {} if point.risk is None else {"risk": written(point.risk), "is_unbounded": point.is_unbounded}
     if optimum is None:
-        return facts | {"reason": point.reason}
+        return facts | ({"reason": point.reason} if point.reason else {})
+    infinite = {entry for entry in optimum.prediction if entry.is_infinite}
     return facts | {
-        "prediction": _vector(optimum.prediction),
+        "prediction": _vector(optimum.prediction, is_exact=optimum.exact),
         "is_exact": optimum.exact,
-        "is_limit": any(entry.is_infinite for entry in optimum.prediction),
-        "risk": written(optimum.bayes_risk),
+        "is_limit": bool(infinite),
+        "needs_shift": len(infinite) == 1 and Workbench(report).problem.domain == "zero sum",
         "taken": [optima.action_name(target, optimum.decoded)],
         "is_wrong": optimum.excess != 0,
         "excess": written(optimum.excess),
@@ -189,8 +214,8 @@ def _lattice_facts(report: Any, point: optima.LatticePoint) -> dict[str, Any]:
 
 
 def of_three_classes(report: Any, figures: Mapping[str, selection.Figure]) -> Scene:
-    points = optima.lattice(report)
-    drawing: Drawing = optima.of_actions(Workbench(report).target, list(points.values()))
+    errors, points = selection.known_errors(report), optima.lattice(report)
+    drawing = actions.of_actions(Workbench(report).target, points.values(), errors)
     places, stops = {counts: place for place, counts in enumerate(points)}, []
     for counts, point in points.items():
         across, up = in_triangle(point.eta)
