@@ -40,10 +40,10 @@ def after_proofs(latex: str) -> str:
 class Figures:
     """`figure` in a template. It keeps the drawings, for the formats that do not read LaTeX's pictures."""
 
-    def __init__(self, layout: LineBreaker, width: float) -> None:
+    def __init__(self, layout: LineBreaker, width: float, height: float = 84) -> None:
         self.drawings: list[Drawing] = []
         self._layout = layout
-        self._width = width
+        self._width, self._height = width, height
 
     def _latex(self, content: Any) -> str:
         return escape(content) if isinstance(content, str) else f"${self._layout.printer.flat(content)}$"
@@ -71,7 +71,10 @@ class Figures:
     def __call__(self, *pictures: Plot | Drawing, caption: str = "", label: str = "", alt: str = "") -> Tex:
         """One row of plots or drawings. Without `alt`, a reader who cannot see it is told its axes and curves."""
         width = self._width // max(len(pictures), 2)
-        row = [Axes(item, width, self.measure).drawing() if isinstance(item, Plot) else item for item in pictures]
+        row = [
+            Axes(item, width, self.measure, self._height).drawing() if isinstance(item, Plot) else item
+            for item in pictures
+        ]
         plots = [item for item in pictures if isinstance(item, Plot)]
         description = self._spoken(alt) or " ".join(map(self.described, plots)) or self._spoken(caption)
         drawing = replace(self.typeset(side_by_side(row)), description=" ".join(description.split()))

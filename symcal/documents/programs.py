@@ -67,7 +67,7 @@ def pdflatex(latex: str, folder: Path, *, passes: int = 3) -> tuple[bytes, str]:
         status, message = run(command, folder, environment)
         log = (folder / "main.log").read_text(errors="replace") if (folder / "main.log").exists() else message
         if status or not (folder / "main.pdf").exists():
-            if package := re.search(r"^! LaTeX Error: File `(.*)\.sty' not found", log, re.MULTILINE):
+            if package := re.search(r"^! LaTeX Error: File `(.*)\.(?:sty|cls)' not found", log, re.MULTILINE):
                 raise NotInstalled(f"pdflatex failed: the package {package[1]} is not installed")
             cause = re.search(r"^! (.*)(?:(?s:.*?)^(l\.\d+.*))?", log, re.MULTILINE)
             raise InputError(f"pdflatex failed: {' '.join(filter(None, cause.groups())) if cause else log[-300:]}")

@@ -46,6 +46,7 @@ class Page:
     em: float
     pt: float
     folder: str = ""
+    plot_height: float = 84
 
 
 _PORTRAIT, _LANDSCAPE = Page(41.0, 450.0), Page(59.0, 645.0)
@@ -225,7 +226,7 @@ def _filled(
     reads_probabilities = any(isinstance(loss, VectorLoss) and loss.prediction == "probability" for loss in losses)
     prefix = options.label_prefix.rstrip(":") + ":" if options.label_prefix else ""
     layout = LineBreaker(Printer(notation, "p" if reads_probabilities else "s", ranges), page.em, prefix)
-    figures, passages = Figures(layout, page.pt), Passages(layout.printer.recent_roles, chosen)
+    figures, passages = Figures(layout, page.pt, page.plot_height), Passages(layout.printer.recent_roles, chosen)
 
     def listed(things: Iterable[Any], last: str = "and") -> Tex:
         """a, b and c"""

@@ -32,6 +32,16 @@ function Link(link)
   return command and command(link)
 end
 
+-- The paragraphs that open and close a slide or a box.
+function Para(paragraph)
+  local link = paragraph.content[1]
+  local name = link and link.t == "Link" and link.target:match("^symcal:slides:(%a+)$")
+  if not name then return nil end
+  if name == "close" then return pandoc.RawBlock("typst", "]") end
+  local head = pandoc.Inlines { pandoc.RawInline("typst", "#" .. name .. "[") }
+  return pandoc.Plain(head .. link.content .. { pandoc.RawInline("typst", "][") })
+end
+
 -- A formula keeps the commands themselves.
 function Math(formula)
   formula.text = formula.text:gsub("\\href{symcal:(%a+)}{}", "\\%1 "):gsub("\\href{symcal:(%a+)}", "\\%1")

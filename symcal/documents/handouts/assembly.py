@@ -21,6 +21,7 @@ NAMES = ("handout", "exercises", "solutions")
 _OPTIONS = ("title", "author", "date", "paper", "notation", "templates", "engine")
 # The module of each name has `contents(course, *paths)`, which gives the bytes of each path.
 _EXTRAS = {
+    "slides": ("slides.tex", "slides.pdf"),
     "web": ("handout.html",),
 }
 

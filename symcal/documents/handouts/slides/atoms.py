@@ -1,0 +1,118 @@
+"""LaTeX cut into the parts that stand at its top level, and what the templates of slides do with them."""
+
+import re
+from collections.abc import Iterator
+
+from symcal.documents.latex.text import VERBATIM, Tex
+
+_TOKEN = re.compile(rf"{VERBATIM.pattern}|\\(?:begin|end)\s*\{{[^{{}}]*\}}|\\[A-Za-z]+|(?s:\\.)|\$\$|\s+|.")
+_ENVIRONMENT = re.compile(r"\\begin\s*\{([^{}]*)\}(.*)\\end\s*\{\1\}", re.DOTALL)
+_OPENS = re.compile(r"\{|\\[\[(]|\\begin\s*\{[^{}]*\}")
+_CLOSES = re.compile(r"\}|\\[\])]|\\end\s*\{[^{}]*\}")
+_BLOCK = re.compile(r"\\begin\s*\{|\\\[|\$\$")
+_ALONE = ("&", "\\\\", r"\item")
+_DISPLAY = re.compile(
+    r"\\\[|\$\$|\\begin\s*\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?\}"
+)
+_NEW_THOUGHT = re.compile(r"(?!(?:So|Hence|That|This|Then|Its?)\b)[A-Z]|\\(?:emph|textbf)\b")
+_FULL_STOP = re.compile(r"[.?!](?:\s|\}|''|\$|\\\]|\\end\{\w+\*?\})*$")
+
+
+def _groups(latex: str) -> Iterator[str]:
+    """Single tokens, but a group, a formula or an environment as a whole."""
+    group, unclosed = "", [""]
+    for token in (found[0] for found in _TOKEN.finditer(latex)):
+        group += token
+        if token == unclosed[-1] or (_CLOSES.fullmatch(token) and unclosed[1:]):
+            unclosed.pop()
+        elif token in ("$", "$$") and unclosed[-1] != "$":
+            unclosed.append(token)
+        elif _OPENS.fullmatch(token):
+            unclosed.append("}")
+        if len(unclosed) == 1:
+            yield group
+            group = ""
+    yield from filter(None, [group])
+
+
+def atoms(latex: str) -> list[str]:
+    """Words, spaces, displays, environments, and the marks between cells, rows and items. They add up to `latex`."""
+    found, is_in_word = [], False
+    for group in _groups(latex):
+        is_letter = not (group.isspace() or group in _ALONE or is_block(group))
+        found += [""] * (not (is_letter and is_in_word))
+        found[-1] += group
+        is_in_word = is_letter
+    return found
+
+
+def cut_at(latex: str, mark: str) -> list[str]:
+    parts = [""]
+    for atom in atoms(latex):
+        parts[-1:] = [parts[-1], ""] if atom == mark else [parts[-1] + atom]
+    return parts
+
+
+def is_block(atom: str) -> bool:
+    return bool(_BLOCK.match(atom))
+
+
+def is_display(atom: str) -> bool:
+    return bool(_DISPLAY.match(atom))
+
+
+def ends_sentence(atom: str) -> bool:
+    return bool(_FULL_STOP.search(atom))
+
+
+def environment(atom: str) -> tuple[str, str]:
+    """The name and the body, which are empty for any other atom."""
+    found = _ENVIRONMENT.fullmatch(atom)
+    return (found[1], found[2]) if found else ("", "")
+
+
+def arguments(latex: str, braces: int) -> tuple[str, str]:
+    """The optional arguments and so many in braces at its start, and the rest."""
+    taken, is_optional = "", False
+    for group in _groups(latex):
+        if not (is_optional or group == "[" or (braces and (group[0] == "{" or group.isspace()))):
+            break
+        braces -= group[0] == "{" and not is_optional
+        is_optional = group == "[" or (is_optional and group != "]")
+        taken += group
+    return taken, latex[len(taken) :]
+
+
+def picked(latex: str, name: str) -> list[Tex]:
+    """The environments of this name, so that a slide states a theorem in the very words of the handout."""
+    return [Tex(found[0]) for found in re.finditer(rf"\\begin\{{{name}\}}.*?\\end\{{{name}\}}", latex, re.DOTALL)]
+
+
+def around_proof(latex: str) -> tuple[Tex, Tex, Tex]:
+    """What stands before the proof, inside it, and after it."""
+    before, _, rest = latex.partition(r"\begin{proof}")
+    inside, _, after = rest.rpartition(r"\end{proof}")
+    return Tex(before.strip()), Tex(inside.strip()), Tex(after.strip())
+
+
+def stages(proof: str) -> list[tuple[Tex, Tex]]:
+    """As (heading, text), cut at each paragraph that opens with a heading in italics. The first may have none."""
+    first, *rest = re.split(r"(?:^|\n\n)\s*\\emph\{((?:[^{}]|\{[^{}]*\})*)\.\}", proof)
+    pairs = [("", first), *zip(rest[::2], rest[1::2], strict=True)]
+    return [(Tex(heading), Tex(text)) for heading, text in pairs if text.strip()]
+
+
+def bulleted(latex: str) -> Tex:
+    """A bullet for each sentence, which keeps the display, the table or the conclusion that follows it."""
+    items, is_over = [""], False
+    for atom in atoms(latex.strip()):
+        if is_over and not (atom.isspace() or is_block(atom)) and _NEW_THOUGHT.match(atom):
+            items.append("")
+        items[-1] += atom
+        # The line breaker leaves a mark of its own after a display.
+        if any(character.isascii() for character in atom.strip()):
+            is_over = ends_sentence(atom) or (is_block(atom) and not is_display(atom))
+    if len(items) == 1:
+        return Tex(items[0])
+    body = "".join(f"\\item {item.strip()}\n\n" for item in items)
+    return Tex(f"\\begin{{itemize}}\n{body}\\end{{itemize}}")

@@ -1,0 +1,65 @@
+
+// The slides in Typst. This follows the built-in page.typ, and looks like theme.tex.
+#let accent = rgb(13, 51, 128)
+#let (line-width, body-height) = (140mm, 184pt)
+#let section = state("section", [])
+
+// Nothing overflows: what is too wide is shrunk, and then a slide that is too tall.
+#let shrunk(body, width, height, inner: auto) = context {
+  let set-out = box(width: inner, body)
+  let size = measure(set-out)
+  let factor = calc.min(width / calc.max(size.width, width), height / calc.max(size.height, height))
+  if factor < 1 { box(scale(factor * 100%, reflow: true, box(width: size.width, height: size.height, body))) } else { set-out }
+}
+// Text of more than so many lines gets longer and smaller ones.
+#let fitted(body, height, lines) = context {
+  shrunk(body, line-width, height, inner: calc.max(line-width, measure(body).width / lines))
+}
+
+#set page(
+  width: 160mm, height: 90mm, margin: (x: 10mm, top: 11pt, bottom: 20pt), numbering: none, footer-descent: 3pt,
+  footer: context if here().page() > 1 {
+    set text(size: 8pt, fill: luma(45%))
+    shrunk(section.get(), 360pt, 12pt) + h(1fr) + counter(page).display()
+  },
+)
+#set text(hyphenate: false)
+#show math.equation: set block(spacing: 0.9em)
+#set par(justify: false, spacing: 1.2em)
+#set list(marker: text(fill: accent)[•], spacing: 1.1em, indent: 0.4em)
+#set enum(numbering: number => text(fill: accent)[#number.], spacing: 1.1em)
+#show heading: it => if it.level == 1 { section.update(it.body) }
+#show raw: set text(size: 9pt)
+#show regex("[^\s\u{200b}]{36,}"): it => it.text.clusters().chunks(12).map(array.join).join("\u{200b}")
+#show math.equation.where(block: false): it => context {
+  let width = measure(it).width
+  if width > line-width - 40pt { box(scale((line-width - 40pt) / width * 100%, reflow: true, box(width: width, it))) } else { it }
+}
+#show table: it => context {
+  let columns = it.columns.len()
+  let width = calc.min(measure(it).width, calc.max(line-width, columns * 70pt))
+  if width > line-width { scale(line-width / width * 100%, reflow: true, block(width: width, it)) } else { it }
+}
+
+#let title-block(title, ..lines) = align(horizon, {
+  block(fitted(text(size: 20.7pt, weight: "bold", fill: accent, title), 110pt, 4))
+  block(above: 14pt, below: 14pt, line(length: 100%, stroke: 0.8pt + accent))
+  block(fitted(text(size: 12pt, lines.pos().join(parbreak())), 60pt, 4))
+})
+#let slide(title, body) = {
+  pagebreak(weak: true)
+  set par(leading: 0.6em)
+  block(height: 32pt, spacing: 0pt, align(horizon, fitted(text(size: 14.4pt, weight: "bold", fill: accent, title), 32pt, 2.6)))
+  block(width: 100%, height: body-height + 2pt, spacing: 0pt, {
+    v(2fr)
+    align(center, shrunk(align(left, body), line-width, body-height, inner: line-width))
+    v(3fr)
+  })
+  pagebreak(weak: true)
+}
+#let small-drawing = drawing
+#let drawing(..parts) = scale(115%, reflow: true, small-drawing(..parts))
+#let boxed(_, body) = block(width: 100%, inset: 8pt, fill: rgb(238, 242, 249), spacing: 1em, {
+  show strong: set text(fill: accent)
+  body
+})
