@@ -17,7 +17,7 @@
 }
 
 #set page(
-  width: 160mm, height: 90mm, margin: (x: 10mm, top: 11pt, bottom: 20pt), numbering: none, footer-descent: 3pt,
+  width: 160mm, height: 90mm, margin: (x: 10mm, top: 11pt, bottom: 20pt), numbering: none, footer-descent: 5pt,
   footer: context if here().page() > 1 {
     set text(size: 8pt, fill: luma(45%))
     shrunk(section.get(), 360pt, 12pt) + h(1fr) + counter(page).display()

@@ -15,7 +15,7 @@ _PAGE = Page(em=33.5, pt=640.0, folder="handouts/slides/", plot_height=108)
 def slides(course: Course) -> Document:
     tools = {
         "slide": frames.slide,
-        **{f.__name__: f for f in (atoms.picked, atoms.around_proof, atoms.stages, atoms.bulleted)},
+        **{f.__name__: f for f in (atoms.picked, atoms.with_proofs, atoms.stages, atoms.bulleted)},
     }
     return frames.framed(
         course.render("slides/slides.tex", _PAGE, sections=course.sections, **for_beamer(course), **tools)

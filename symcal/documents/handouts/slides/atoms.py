@@ -88,11 +88,10 @@ def picked(latex: str, name: str) -> list[Tex]:
     return [Tex(found[0]) for found in re.finditer(rf"\\begin\{{{name}\}}.*?\\end\{{{name}\}}", latex, re.DOTALL)]
 
 
-def around_proof(latex: str) -> tuple[Tex, Tex, Tex]:
-    """What stands before the proof, inside it, and after it."""
-    before, _, rest = latex.partition(r"\begin{proof}")
-    inside, _, after = rest.rpartition(r"\end{proof}")
-    return Tex(before.strip()), Tex(inside.strip()), Tex(after.strip())
+def with_proofs(latex: str) -> list[tuple[Tex, Tex]]:
+    """As (text, the proof that follows it). The last text has none."""
+    parts = [Tex(part.strip()) for part in re.split(r"\\begin\{proof\}(.*?)\\end\{proof\}", latex, flags=re.DOTALL)]
+    return list(zip(parts[::2], [*parts[1::2], Tex()], strict=True))
 
 
 def stages(proof: str) -> list[tuple[Tex, Tex]]:

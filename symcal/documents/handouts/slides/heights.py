@@ -1,4 +1,4 @@
-"""How tall LaTeX comes out on a slide, in pt. It only says where to break: both engines shrink what still is too tall."""
+"""How tall LaTeX comes out on a slide, in pt. It says where to break; the engines shrink what still is too tall."""
 
 import math
 import re

@@ -14,8 +14,8 @@ _NOT_FOR_BEAMER = """
     geometry fullpage a4wide fancyhdr titlesec titling sectsty parskip setspace authblk hyperref xcolor color graphicx
 """
 _PAPER_LAYOUT = re.compile(
-    r"^[ \t]*\\(?:geometry|newgeometry|pagestyle|fancy\w+|[lcr](?:head|foot)|title(?:format|spacing)|(?:one|double)\w*spacing"
-    r"|setstretch|linespread|renewcommand\{?\\(?:head|foot)rulewidth"
+    r"^[ \t]*\\(?:geometry|newgeometry|pagestyle|fancy\w+|[lcr](?:head|foot)|title(?:format|spacing)"
+    r"|(?:one|double)\w*spacing|setstretch|linespread|renewcommand\{?\\(?:head|foot)rulewidth"
     r"|(?:set|addto)length\{?\\(?:text(?:width|height)|\w+margin|head\w+|par(?:skip|indent)))\b.*",
     re.MULTILINE,
 )
