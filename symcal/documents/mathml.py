@@ -1,4 +1,4 @@
-"""A browser never breaks a line inside MathML, so a long formula is cut where TeX might break it."""
+"""Pandoc's MathML, spaced as TeX would space it. A browser breaks no line in MathML, so a long formula is cut up."""
 
 import re
 from xml.etree.ElementTree import Element, fromstring, tostring
@@ -7,6 +7,36 @@ _FORMULA = re.compile(r'([(\[]*)<math display="(inline|block)"[^>]*>(.*?)</math>
 _RELATIONS = set("=<>≤≥≠≈≡⇒⇔⟹⟺")
 # In characters. So much fits the line of any phone.
 _SHORT = 14
+# A browser centres only an accent that has a width, and raises an asterisk that is raised already.
+_RESPELT = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0305‾\u0306\u0307\u0308\u030c*", "`´ˆ˜¯¯¯˘˙¨ˇ∗", strict=True))
+_SCRIPTED = ("msub", "msup", "msubsup", "munder", "mover", "munderover")
+
+
+def _is_named_operator(part: Element) -> bool:
+    """Such as log, or max with its subscript."""
+    base = part[0] if part.tag in _SCRIPTED else part
+    return base.tag in ("mi", "mo") and len(base.text or "") > 1 and (base.text or "").isalpha()
+
+
+def _is_set_off(part: Element) -> bool:
+    """Whether it opens with a space, a bracket or a sign."""
+    return _is_set_off(part[0]) if part.tag in ("mrow", *_SCRIPTED) and len(part) else part.tag in ("mo", "mspace")
+
+
+def _mend(element: Element, is_script: bool = False) -> None:
+    if element.tag == "mo":
+        if element.get("stretchy") != "true":
+            element.text = _RESPELT.get(element.text or "", element.text)
+        if is_script:
+            element.attrib |= {"lspace": "0", "rspace": "0"}
+    if element.tag == "mover" and element[1].get("accent") == "true":
+        element.set("accent", "true")
+    for place, child in enumerate(element):
+        _mend(child, is_script or (place > 0 and element.tag in _SCRIPTED))
+    for place in range(len(element) - 1, 0, -1) if element.tag in ("mrow", "mtd") else ():
+        argument = place + (element[place].text == "\u2061")
+        if argument < len(element) and _is_named_operator(element[place - 1]) and not _is_set_off(element[argument]):
+            element.insert(argument, Element("mspace", width="0.167em"))
 
 
 def _length(parts: list[Element]) -> int:
@@ -50,7 +80,7 @@ def _display(row: list[Element]) -> str:
 
 def _cut(found: re.Match[str]) -> str:
     before, kind, inside, after = found.groups()
-    formula = fromstring(inside)[0]
+    _mend(formula := fromstring(inside)[0])
     row = list(formula) if formula.tag == "mrow" else [formula]
     if kind == "block":
         return before + _display(row) + after

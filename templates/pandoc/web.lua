@@ -49,6 +49,7 @@ local function listed(heading)
   heading.identifier = "section-" .. #entries + 1
   local plain = function(element) return element.content end
   local words = heading.content:walk { Link = plain, Span = plain, Note = function() return {} end }
+  if words[1] and words[1].t == "Str" and words[1].text:find("^%d+\u{2002}$") then words[1] = pandoc.Span(words[1], { class = "number" }) end
   entries:insert { pandoc.Plain { pandoc.Link(words, "#" .. heading.identifier) } }
   return heading
 end

@@ -14,8 +14,10 @@ from symcal.documents.handouts.course import Course
 from symcal.documents.handouts.giveaways import MINIMIZING, is_same
 from symcal.documents.handouts.plan import Item, TitledLoss
 from symcal.documents.plots import interactive
+from symcal.documents.plots.selection import has_simplex
 from symcal.errors import InputError, Undecided
 from symcal.model.loss import Loss
+from symcal.model.target import Target
 from symcal.model.vector_loss import Entry, K, SumOver, VectorLoss, index, y
 from symcal.report.analyze import analyze
 from symcal.runtime.record import Record
@@ -29,6 +31,10 @@ class Tab(Record):
     title: str | None
     loss: TitledLoss
     report: Callable[[], Any]
+    target: Target | None = None
+
+    def repeats(self, other: Tab) -> bool:
+        return (self.kind, self.target) == (other.kind, other.target) and is_same(self.loss, other.loss)
 
 
 def _for_three_classes(loss: VectorLoss) -> Any:
@@ -47,7 +53,14 @@ def _has_free_scores(loss: Loss) -> bool:
     return is_whole_line and not loss.pos.has(sp.Integral) and not loss.neg.has(sp.Integral)
 
 
-def _tabs(course: Course, item: Item) -> Iterator[Tab]:
+def _of_a_target(item: Item, facts: dict[str, Any]) -> Iterator[Tab]:
+    for given, posed, study in zip(item.losses, item.posed, facts["studies"], strict=True):
+        if facts["is_binary"] or has_simplex(study["report"]):
+            kind = "binary_target" if facts["is_binary"] else "vector_target"
+            yield Tab(kind, study["title"], given, partial(study.get, "report"), posed.target)
+
+
+def _of_classification(course: Course, item: Item) -> Iterator[Tab]:
     for given in item.losses:
         loss = given.loss
         if isinstance(loss, VectorLoss):
@@ -66,8 +79,8 @@ def figures(course: Course) -> dict[int, list[tuple[Tab, str]]]:
     found: dict[int, list[tuple[Tab, str]]] = {}
     tried: list[Tab] = []
     for place, item in enumerate(course.plan.sections):
-        for tab in _tabs(course, item):
-            if any(tab.kind == earlier.kind and is_same(tab.loss, earlier.loss) for earlier in tried):
+        for tab in _of_a_target(item, course.sections[place]) if item.posed else _of_classification(course, item):
+            if any(map(tab.repeats, tried)):
                 continue
             tried.append(tab)
             try:
