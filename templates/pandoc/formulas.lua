@@ -1,7 +1,8 @@
 -- Respells the formulas that pandoc would translate wrongly, or with poor spacing.
 local is_typst, is_html = FORMAT == "typst", FORMAT:match("html")
+local is_mathml = is_html and PANDOC_WRITER_OPTIONS.html_math_method == "mathml"
 
--- A mark that text.lua replaces by Typst's own code, where no LaTeX would be translated into it.
+-- A mark that text.lua replaces by the format's own code, where no LaTeX would be translated into it.
 local function raw(name) return "\\operatorname{symcal" .. name .. "}" end
 
 local FOR_TYPST = {
@@ -101,6 +102,7 @@ end
 function Math(formula)
   local latex = formula.text:gsub("{aligned}%[t%]", "{aligned}")
   if is_typst then latex = latex:gsub("\\begin{array}%s*{([^{}]*)}(.-)\\end{array}", ruled) end
+  if is_mathml then latex = coloured(latex):gsub("\\mathbf%f[%A]", "\\mathbfup") end
   local lost = (is_typst or is_html) and (latex:match(is_html and "\\color%f[%A]" or "\\color%s*%[") or latex:match("\\begin{array}%s*{[^}]*|[^}]*}"))
   if lost then error("only pdflatex can set " .. lost .. " in a formula: write .tex, or use the pdflatex engine", 0) end
   for _, name in ipairs(is_html and OPERATORS or {}) do

@@ -44,14 +44,18 @@ end
 local function paint(colour)
   local first, share, second = colour:match("^(.+)!(%d+)!?(%a*)$")
   if first then
-    return ("color.mix((%s, %d%%), (%s, %d%%), space: rgb)"):format(paint(first), share, paint(second == "" and "white" or second), 100 - share)
+    local mixture = is_html and "color-mix(in srgb, %s %d%%, %s %d%%)" or "color.mix((%s, %d%%), (%s, %d%%), space: rgb)"
+    return mixture:format(paint(first), share, paint(second == "" and "white" or second), 100 - share)
   end
-  return ('rgb("%s")'):format((defined(colour) or refuse("the colour " .. colour)):match("^%x*"))
+  return (is_html and "#%s" or 'rgb("%s")'):format((defined(colour) or refuse("the colour " .. colour)):match("^%x*"))
 end
 
 local function coloured(span)
-  if is_html then return nil end
-  local kind, colour = (span.attributes.style or ""):match("^(.*)color: (.*)$")
+  local kind, colour = (span.attributes.style or ""):match("^(%a*%-?)color: (.*)$")
+  if is_html then
+    span.attributes.style = colour and kind .. "color: " .. paint(colour) or nil
+    return span
+  end
   if not (is_typst and colour) then return span.content end
   local head = ("#%s(fill: %s)["):format(kind == "" and "text" or "highlight", paint(colour))
   return typst(head) .. span.content .. typst("];")
@@ -77,7 +81,18 @@ local CODE = {
   { '"symcalbar"', 'class("normal", bar.v)' }, { '"symcalnorm"', 'class("normal", bar.v.double)' }, { '"symcaland"', "amp" },
 }
 
+local function coloured_mathml(formula)
+  local code = pandoc.write(pandoc.Pandoc { pandoc.Plain { formula } }, "html", { html_math_method = "mathml", wrap_text = "none" })
+  if not code:find("^<math") then return nil end -- The writer will say why.
+  code = code:gsub("<annotation.*</annotation>", ""):gsub("<mrow>(<mi[^>]*>symcal%w+</mi>)<mo>&#8289;</mo></mrow>", "%1")
+  code = code:gsub("<m[io][^>]*>symcalclose</m.>", "</mrow>"):gsub("<m[io][^>]*>symcalcolour(%d*)</m.>", function(spelt)
+    return ('<mrow style="color: %s">'):format(paint((spelt:gsub("...", string.char))))
+  end)
+  return pandoc.RawInline("html", code)
+end
+
 local function with_code(formula)
+  if is_html and formula.text:find("{symcalcolour") then return coloured_mathml(formula) end
   if not (is_typst and formula.text:find("{symcal")) then return nil end
   local code = pandoc.write(pandoc.Pandoc { pandoc.Plain { formula } }, "typst", { wrap_text = "none" })
   if not code:find("^%$") then return nil end -- The writer will say why.
