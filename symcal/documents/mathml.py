@@ -35,11 +35,11 @@ def _mend_accent(element: Element) -> None:
         element.tag, element.attrib = "mrow", {"style": f"border-{side}: 0.05em solid; padding-{side}: 0.1em"}
         return
     element.set("accent" if element.tag == "mover" else "accentunder", "true")
-    if base.tag != "mrow":
-        accent.text = _ACCENTS.get(accent.text or "", accent.text)
+    accent.text, is_wide = _ACCENTS.get(accent.text or "", accent.text), base.tag == "mrow" and len(base) > 1
+    if is_wide and accent.text in ("ˆ", "˜"):
+        accent.attrib |= {"stretchy": "false", "style": f"transform: scaleX({min(len(base), 4) + 0.5})"}
+    elif not is_wide:
         accent.attrib |= {"stretchy": "false"} | ({"mathsize": "60%"} if accent.text == "→" else {})
-    elif accent.text in ("\u0302", "\u0303"):
-        accent.set("stretchy", "true")
 
 
 def _mend_row(row: Element) -> None:

@@ -102,7 +102,8 @@ end
 function Math(formula)
   local latex = formula.text:gsub("{aligned}%[t%]", "{aligned}")
   if is_typst then latex = latex:gsub("\\begin{array}%s*{([^{}]*)}(.-)\\end{array}", ruled) end
-  if is_mathml then latex = coloured(latex):gsub("\\mathbf%f[%A]", "\\mathbfup") end
+  -- In MathML, pandoc slants bold letters.
+  if is_mathml then latex = coloured(latex):gsub("\\mathbf%s*({%a+})", "\\textbf%1") end
   local lost = (is_typst or is_html) and (latex:match(is_html and "\\color%f[%A]" or "\\color%s*%[") or latex:match("\\begin{array}%s*{[^}]*|[^}]*}"))
   if lost then error("only pdflatex can set " .. lost .. " in a formula: write .tex, or use the pdflatex engine", 0) end
   for _, name in ipairs(is_html and OPERATORS or {}) do

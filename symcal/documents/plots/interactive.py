@@ -28,11 +28,12 @@ _ENVIRONMENT = jinja2.Environment(
 )
 
 
-def _scene(report: Any, only: tuple[str, ...], panels: Panels) -> stops.Scene:
+def _scene(report: Any, only: tuple[str, ...], panels: Panels, is_embedded: bool) -> stops.Scene:
     chosen = selection.makers(report, only)
     if not isinstance(report.loss, VectorLoss):
         chosen = chosen if only else {name: chosen[name] for name in _MOVING}
-        return stops.of_a_binary_loss(report, selection.made(report, chosen, needs_all=bool(only)), panels)
+        figures = selection.made(report, chosen, needs_all=bool(only), is_quiet=is_embedded)
+        return stops.of_a_binary_loss(report, figures, panels)
     if not selection.has_simplex(report):
         raise InputError("the interactive figure is for a binary loss, or for three classes and no expert")
     if only and "simplex" not in only:
@@ -61,9 +62,9 @@ def _stop(stop: stops.Stop, drawings: dict[str, Drawing]) -> dict[str, Any]:
     return {"facts": stop.facts, "shown": {"marks": marks, "spots": spots, "moves": stop.moves}}
 
 
-def _context(report: Any, options: DocumentOptions) -> dict[str, Any]:
+def _context(report: Any, options: DocumentOptions, is_embedded: bool = False) -> dict[str, Any]:
     panels, target = Panels(options), Workbench(report).target
-    scene = _scene(report, options.only, panels)
+    scene = _scene(report, options.only, panels, is_embedded)
     decided = [place for place, stop in enumerate(scene.stops) if "reason" not in stop.facts]
     if reasons := Counter(stop.facts["reason"] for stop in scene.stops if "reason" in stop.facts):
         share, ((commonest, _),) = f"{reasons.total()} of {len(scene.stops)}", reasons.most_common(1)
@@ -77,6 +78,7 @@ def _context(report: Any, options: DocumentOptions) -> dict[str, Any]:
         "title": options.title or report.loss.name,
         "formula": loss_text(report.loss),
         "target": {} if is_classification(target) else in_words(target, report.loss),
+        "is_embedded": is_embedded,
         "is_binary": not isinstance(report.loss, VectorLoss),
         "has_noise": target.noise is not None,
         "panels": [
@@ -98,7 +100,7 @@ def figure(report: Any, options: DocumentOptions, *, is_embedded: bool = False) 
 
     If it `is_embedded`, the page around it states the problem, and holds figure.css and figure.js.
     """
-    return _ENVIRONMENT.get_template("figure.html").render(_context(report, options), is_embedded=is_embedded)
+    return _ENVIRONMENT.get_template("figure.html").render(_context(report, options, is_embedded))
 
 
 def page(report: Any, options: DocumentOptions) -> str:

@@ -161,8 +161,11 @@ def makers(report: Any, only: Sequence[str]) -> dict[str, Maker]:
     return {name: found[name] for name in only or found}
 
 
-def made(report: Any, chosen: dict[str, Maker], *, needs_all: bool) -> dict[str, Figure]:
-    """A figure that cannot be drawn is left out with a warning, unless all are needed or none is left."""
+def made(report: Any, chosen: dict[str, Maker], *, needs_all: bool, is_quiet: bool = False) -> dict[str, Figure]:
+    """A figure that cannot be drawn is left out with a warning, unless all are needed or none is left.
+
+    If it `is_quiet`, there is no warning of a figure that does not exist for this loss.
+    """
     figures, failures = {}, {}
     for name, make in chosen.items():
         try:
@@ -173,5 +176,6 @@ def made(report: Any, chosen: dict[str, Maker], *, needs_all: bool) -> dict[str,
         if needs_all or not figures:
             kind = InputError if isinstance(cause, NotDefined) else type(cause)
             raise kind(f"there is no figure {name}: {cause}") from None
-        warnings.warn(f"the figure {name} is left out: {cause}", stacklevel=2)
+        if not (is_quiet and isinstance(cause, NotDefined)):
+            warnings.warn(f"the figure {name} is left out: {cause}", stacklevel=2)
     return figures
