@@ -13,16 +13,22 @@ from symcal.binary.analysis import Analysis
 from symcal.binary.envelope.candidates import Candidate, Window
 from symcal.binary.targets.actions import Action, actions_of, allowed, common, inside
 from symcal.documents.derivations.binary import groundwork
+from symcal.documents.derivations.one_versus_rest import approximated
 from symcal.documents.handouts.subjects import Subject, decided
+from symcal.documents.handouts.working import working
 from symcal.documents.narration import binary
 from symcal.documents.narration.binary import targets
-from symcal.documents.narration.binary.terms import TermWriter, described, number, weighted, window_set
+from symcal.documents.narration.binary.terms import TermWriter, described, number, span, weighted, window_set
 from symcal.documents.plots.curves import Plot, PlotLine
 from symcal.errors import InputError
-from symcal.proof.binary_targets import ChosenNotOptimal, NoiseRescales
+from symcal.model.costs import CostMatrix
+from symcal.model.decoders import Argmax, RejectionBand, Threshold
+from symcal.proof.binary_targets import ChosenNotOptimal, NoiseDistorts, NoiseRescales
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Terms
+from symcal.reals import Enclosure
 from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.shortest_form import size
 from symcal.reals.attempts import optional
 from symcal.reals.cells import by_value
 from symcal.reals.signs.constants import approximately, compare, point_between
@@ -31,7 +37,8 @@ from symcal.symbolic.symbols import HALF, eta
 
 Facts = dict[str, Any]
 
-_MOST_LINES = 6
+_MOST_LINES, _MOST_GRAPHS, _MOST_REGIONS = 6, 4, 5
+_LONGEST_PSI = 20
 
 
 def _is_wide(window: Window | None) -> bool:
@@ -62,21 +69,27 @@ def _cost_plot(analysis: Analysis, names: Sequence[str]) -> Plot | None:
     return Plot(eta, "cost", (shaded, *lines[1:]), (0, 1))
 
 
-def _minimizer_plot(study: Facts) -> Plot | None:
-    """With clean labels and under the noise, if both have a graph."""
-    found = [decided(facts["optimum_plots"])["plots"] for facts in (study, study["noisy"])]
-    if min(map(len, found)) < 2:
+def _graphs(labelled: Sequence[tuple[str, Facts]]) -> Plot | None:
+    """The minimizers of those that have a graph, and the same kind of prediction as the first such."""
+    found = [(label, facts["v"], decided(facts["optimum_plots"])["plots"]) for label, facts in labelled]
+    graphed = [(label, v, plots[0]) for label, v, plots in found if len(plots) > 1]
+    shown = [(label, plot) for label, v, plot in graphed if v == graphed[0][1]][:_MOST_GRAPHS]
+    if not shown:
         return None
-    lines = (replace(plots[0].lines[0], label=label) for plots, label in zip(found, ("clean", "noisy"), strict=True))
-    ranges = [plots[0].y_range for plots in found]
-    extent = min(low for low, _ in ranges), max(high for _, high in ranges)
-    return Plot(eta, study["v"], tuple(lines), (0, 1), extent)
+    lines = tuple(replace(plot.lines[0], label=label.removesuffix(" loss")) for label, plot in shown)
+    extent = min(plot.y_range[0] for _, plot in shown), max(plot.y_range[1] for _, plot in shown)
+    return Plot(eta, graphed[0][1], lines, (0, 1), extent)
 
 
 def _flips(analysis: Analysis, studies: Sequence[Facts]) -> Step:
+    """`shift` has the title of one loss, and the plot of its minimizers with clean and with noisy labels."""
     (_, up), (down, _) = analysis.target.noise_matrix(2)
     slope, lift = 1 - analysis.number(up) - analysis.number(down), analysis.number(up)
-    plots = [(study["title"], plot) for study in studies if (plot := _minimizer_plot(study))]
+    ends = {
+        "clean": ((0.0, 0.0), (1.0, 1.0)),
+        "noisy": ((0.0, approximately(lift)), (1.0, approximately(lift + slope))),
+    }
+    plots = ((study["title"], _graphs([("clean", study), ("noisy", study["noisy"])])) for study in studies)
     return step(
         "flips",
         up=up,
@@ -84,13 +97,14 @@ def _flips(analysis: Analysis, studies: Sequence[Facts]) -> Step:
         order=compare(slope, analysis.field.zero),
         recorded=chain(weighted(1 - down, up), "=", up + (1 - up - down) * eta),
         moved=tuple((number(at), number(lift + slope * at)) for at, _, _ in _switches(analysis)),
-        plots=tuple(plots[:2]),
+        plot=Plot(eta, "probability", tuple(PlotLine((run,), label) for label, run in ends.items()), (0, 1)),
+        shift=next(((title, plot) for title, plot in plots if plot and len(plot.lines) == 2), None),
     )
 
 
-def problem(report: Any, studies: Sequence[Facts]) -> Facts:
+def problem(studies: Sequence[Facts]) -> Facts:
     """Each of the `actions` has its costs for the labels -1 and 1, its expected cost, and where it is best."""
-    analysis = Workbench(report).analysis
+    analysis = Workbench(studies[0]["report"]).analysis
     target = analysis.target
     costs, deeds = target.cost_matrix(2), targets.deeds(target)
     expected = [_expected(*row) for row in costs]
@@ -104,6 +118,7 @@ def problem(report: Any, studies: Sequence[Facts]) -> Facts:
         "actions": [(*row, mean, where) for row, mean, where in zip(costs, expected, best, strict=True)],
         "ties": ties,
         "plot": _cost_plot(analysis, [deed.removeprefix("predicting ") for deed in deeds]),
+        "graphs": _graphs([(study["title"], study) for study in studies]) if target.noise is None else None,
         "assumed": None if target.assumption is None else tuple(map(window_set, allowed(analysis))),
         "flips": None if target.noise is None else _flips(analysis, studies),
     }
@@ -112,8 +127,15 @@ def problem(report: Any, studies: Sequence[Facts]) -> Facts:
 def _optimum(report: Any) -> Facts:
     """Of the loss of a report on the 0-1 error, under the names that the templates in binary/ use."""
     found = groundwork(report, {})
-    decided(found["optimum"])
-    return found | {"results": binary.closed_results(TermWriter(Workbench(report).analysis))}
+    rows = decided(found["optimum"])["rows"]
+    writer, regions = TermWriter(Workbench(report).analysis), found["minima"]["regions"]
+    is_brief = len(regions) <= _MOST_REGIONS and found["definition"]["may_jump"] is False
+    return found | {
+        "results": binary.closed_results(writer),
+        "slopes": regions if is_brief else (),
+        "factored": working(writer)["factored"],
+        "cases": [(row["range"].args[0] if row["range"].is_FiniteSet else row["range"], row) for row in rows],
+    }
 
 
 def _fixed_optima(analysis: Analysis) -> Iterator[tuple[Candidate, Form, Action]]:
@@ -137,18 +159,44 @@ def _shared_optimum(analysis: Analysis) -> Step | None:
     return None
 
 
-def _cuts(analysis: Analysis, proof: ChosenNotOptimal) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
-    """Each eta at which the best action changes with its only minimizer, if the fitting decoder cuts at just those."""
-    levels, switches = proof.advice.levels if proof.advice else (), _switches(analysis)
+def _levels(analysis: Analysis) -> tuple[sp.Expr, ...]:
+    """Where the decoder cuts, if it is the sign, a threshold or a band."""
+    decoder = analysis.target.decoder
+    if isinstance(decoder, Threshold | RejectionBand):
+        return tuple(vars(decoder).values())
+    return (number(analysis.boundary),) if isinstance(decoder, Argmax) else ()
+
+
+def _cuts(analysis: Analysis, levels: Sequence[sp.Expr]) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
+    """Each eta at which the best action changes, with its level, if one rising curve of minimizers meets them so."""
+    switches, spans = _switches(analysis), [each.optimal for each in analysis.envelope.segments if not each.is_point]
+    curve = spans[0][0] if spans[0] else None
+    if curve is None or not curve.rising or any(list(optimal) != [curve] for optimal in spans):
+        return ()
     if len(levels) != len(switches):
         return ()
-    for level, (at, _, _) in zip(levels, switches, strict=True):
-        optimal = analysis.envelope.at(at).optimal
-        if len(optimal) != 1 or optimal[0].kind not in ("point", "arc"):
-            return ()
-        if compare(optimal[0].position(at), analysis.number(level)):
-            return ()
-    return tuple((number(at), level) for level, (at, _, _) in zip(levels, switches, strict=True))
+    pairs = [(at, level) for (at, _, _), level in zip(switches, levels, strict=True)]
+    meets = all(not compare(curve.position(at), analysis.number(level)) for at, level in pairs)
+    return tuple((number(at), level) for at, level in pairs) if meets else ()
+
+
+def _uneven_sum(proof: Any) -> Step | None:
+    """The weighted sum of pos and neg at two predictions, with whole weights if there are such."""
+    if not isinstance(proof, NoiseDistorts) or proof.sums is None:
+        return None
+    is_exact = all(w.is_Rational for w in proof.weights) and not any(x.has(Enclosure) for x in proof.sums.values)
+    scale = sp.ilcm(*(weight.q for weight in proof.weights)) if is_exact else 1
+    values = tuple(approximated(value if scale == 1 else scale * value) for value in proof.sums.values)
+    return step("sums", weights=tuple(scale * w for w in proof.weights), points=proof.sums.points, values=values)
+
+
+def _psi(analysis: Analysis) -> Statement | None:
+    """If one short formula gives all of it."""
+    found = targets.psi(TermWriter(analysis))
+    if found.rule != "hull" or len(found["branches"]) != 1 or found["reach"] is not None or found["at_end"]:
+        return None
+    formula: Statement = found["branches"][0][1]
+    return formula if size(formula.terms[-1]) <= _LONGEST_PSI else None
 
 
 def _constant_sum(analysis: Analysis, proof: Any) -> Statement | None:
@@ -171,14 +219,19 @@ def study(report: Any, subject: Subject) -> Facts:
     if not facts["definition"]["formulas"]:
         raise InputError("this loss has too many pieces for a handout")
     misleads = isinstance(proof, ChosenNotOptimal)
-    transform = optional(lambda: targets.psi(TermWriter(analysis))) if proof.holds else None
+    advice, bound = proof.advice if misleads else None, optional(lambda: report.transfer_bound) if proof.holds else None
+    regions = tuple(tuple(span(*ends, True, True) for ends in action.predictions) for action in actions_of(analysis))
+    has_words = bool(_levels(analysis)) and not isinstance(bench.target.costs, CostMatrix)
+    tolerance = report.noise_tolerant.proof if is_noisy else None
     return facts | {
+        **({} if has_words else {"decoder": regions}),
         "noisy": _optimum(bench.without_target()) if is_noisy else None,
         "fit": targets.calibration(proof),
-        "cuts": _cuts(analysis, proof) if misleads else (),
-        "shared": _shared_optimum(analysis) if misleads and proof.advice is None else None,
-        "remedy": misleads and proof.advice is not None,
-        "psi": transform["branches"][0][1] if transform and len(transform["branches"]) == 1 else None,
-        "bound": optional(lambda: report.transfer_bound.formula) if transform and transform["bound"] else None,
-        "constant_sum": _constant_sum(analysis, report.noise_tolerant.proof) if is_noisy else None,
+        "cuts": _cuts(analysis, advice.levels if advice else _levels(analysis)),
+        "shared": _shared_optimum(analysis) if misleads and advice is None else None,
+        "remedy": advice is not None,
+        "psi": optional(lambda: _psi(analysis)) if proof.holds else None,
+        "bound": bound.formula or None if bound else None,
+        "constant_sum": _constant_sum(analysis, tolerance),
+        "uneven_sum": _uneven_sum(tolerance),
     }

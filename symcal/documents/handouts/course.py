@@ -40,10 +40,11 @@ def _without_proofs(latex: Tex) -> Tex:
 
 def _refuse_older_templates(plan: Plan, templates: list[Path]) -> None:
     """A copy from before a key existed would ignore it, and print an exam without its points."""
+    kinds, posed = [item.kind for item in plan.sections], [item for item in plan.sections if item.posed]
     for names, mark, key, items in (
         (("handout.tex",), "proofs", "proofs", [item for item in plan.sections if not item.proofs]),
         (("handout.tex",), ".heading(", "kind", [item for item in plan.sections if item.kind == "summary"]),
-        (("handout.tex", "closing.tex"), "targets.tex", "kind", [item for item in plan.sections if item.posed]),
+        (("handout.tex", *["closing.tex"] * ("takeaway" in kinds)), "targets.tex", "kind", posed),
         (("tasks.tex",), "whole", "parts", [item.whole for item in plan.exercises if item.whole]),
         (("tasks.tex", "solutions.tex"), "marks", "points", [item for item in plan.exercises if item.points]),
     ):

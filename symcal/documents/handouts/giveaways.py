@@ -12,8 +12,8 @@ MINIMIZING = ("ranking", "bayes-risks", "proper-rule")
 
 # The other kinds of exercise turn on a vector, and get one that the handout does not show.
 _ANSWERED_BY = {
-    "minimizer": (*MINIMIZING, "links", "summary"),
-    "regions": (*MINIMIZING, "summary"),
+    "minimizer": (*MINIMIZING, "links", "summary", "target"),
+    "regions": (*MINIMIZING, "summary", "target"),
     "bayes-risk": ("bayes-risks", "proper-rule", "summary"),
     "psi": ("psi",),
     "calibration": ("convex-test", "psi", "explicit-bound", "common-mistake"),
@@ -37,7 +37,8 @@ def answering(exercise: Item, loss: TitledLoss, sections: Sequence[Item]) -> Ite
         if any(is_same(loss, shown) for shown in section.losses):
             if section.kind in _ANSWERED_BY.get(exercise.kind, ()):
                 return section
-            if exercise.kind == "calibration" and (summaries := [s for s in sections if s.kind == "takeaway"]):
+            summaries = [s for s in sections if s.kind == "takeaway"]
+            if exercise.kind == "calibration" and summaries and section.kind != "target":
                 return summaries[0]
     return None
 

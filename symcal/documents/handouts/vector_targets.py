@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
@@ -14,10 +15,16 @@ from symcal.documents.narration.multiclass import Narrator
 from symcal.documents.narration.multiclass_loss import defined_loss
 from symcal.documents.narration.multiclass_target import described, remedies
 from symcal.model.regions import Vector, dot
-from symcal.model.verdict import Verdict
 from symcal.multiclass.problem import Problem
+from symcal.multiclass.reductions.every_size import truthful
+from symcal.multiclass.reductions.shifts import Softmax
+from symcal.multiclass.rules import answer
+from symcal.proof.multiclass import Answer
+from symcal.proof.rules import Conclusion, NotDecided
+from symcal.proof.steps import chain
 from symcal.reals.attempts import optional
 from symcal.report.workbench import Workbench
+from symcal.wording.multiclass import NOT_SHOWN_CALIBRATED
 
 Facts = dict[str, Any]
 
@@ -60,9 +67,9 @@ def _one_and_the_rest(labels: int) -> Vector:
     return share, 1 - share, *[sp.S.Zero] * (labels - 2)
 
 
-def problem(report: Any, repeat: int) -> Facts:
+def problem(studies: Sequence[Facts], repeat: int) -> Facts:
     """The `example` is worked in the section, and the one that is `asked` in its question."""
-    found = Workbench(report).problem
+    found = Workbench(studies[0]["report"]).problem
     examples, is_rate = _examples(found), isinstance(found.target.noise, sp.Expr)
     return {
         "target": described(found),
@@ -74,17 +81,32 @@ def problem(report: Any, repeat: int) -> Facts:
     }
 
 
-def _steps(report: Any, verdict: Verdict) -> tuple[Any, ...]:
-    assert verdict.proof is not None
-    return tuple(
-        part for case in Narrator(working=Workbench(report).working).cases(verdict.proof) for part in case.steps
-    )
+def _steps(report: Any, proof: Conclusion) -> tuple[Any, ...]:
+    return tuple(part for case in Narrator(working=Workbench(report).working).cases(proof) for part in case.steps)
+
+
+def _by_properness(found: Problem) -> Answer | NotDecided:
+    """The engine tries its most general rules first, but this one has the proof to give in a lecture."""
+    return answer("calibrated", found, (truthful, Softmax.then(_by_properness)), NOT_SHOWN_CALIBRATED)
+
+
+def _failure(found: Problem, witness: Facts) -> Facts | None:
+    """The distribution of a counterexample, with the cost of its action and of a cheapest one if it names an action."""
+    if "eta" not in witness:
+        return None
+    at, action = _costs_at(found, witness["eta"]) if found.actions <= _MOST_ACTIONS else None, witness.get("action")
+    action = sp.FiniteSet(*action) if isinstance(action, tuple) else action
+    if at is None or action not in at["actions"] or action in at["cheapest"]:
+        return {"eta": witness["eta"], "action": None}
+    costs = [dot(row, witness["eta"]) for row in found.target.cost_matrix(found.labels)]
+    dear, least = (costs[at["actions"].index(each)] for each in (action, at["cheapest"][0]))
+    return {"eta": witness["eta"], "action": action, "rival": at["cheapest"][0], "costs": chain(dear, ">", least)}
 
 
 def study(report: Any) -> Facts:
-    """The names are those that the templates in vector/ use."""
+    """The names are those that the templates in multiclass/ use."""
     found, loss, verdict = Workbench(report).problem, report.loss, report.calibrated
-    witness = verdict.witness or {}
+    short = _by_properness(found) if verdict.holds else None
     cures = remedies(report, verdict.proof)
     bound = optional(lambda: report.transfer_bound) if verdict.holds else None
     return {
@@ -93,9 +115,9 @@ def study(report: Any) -> Facts:
         "outputs": found.outputs,
         "on_simplex": loss.prediction == "probability",
         "target": described(found),
-        "steps": _steps(report, verdict),
-        "tolerance_steps": None if found.target.noise is None else _steps(report, report.noise_tolerant),
-        "fails_at": witness.get("eta"),
+        "steps": _steps(report, short if short is not None and short.holds else verdict.proof),
+        "tolerance_steps": None if found.target.noise is None else _steps(report, report.noise_tolerant.proof),
+        "failure": _failure(found, verdict.witness or {}),
         "remedies": cures,
         "remedy": any(cure["kind"] == "advice" for cure in cures),
         "shared": None,
