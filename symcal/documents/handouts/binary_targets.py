@@ -39,6 +39,7 @@ Facts = dict[str, Any]
 
 _MOST_LINES, _MOST_GRAPHS, _MOST_REGIONS = 6, 4, 5
 _LONGEST_PSI = 20
+_FAR = 1e6
 
 
 def _is_wide(window: Window | None) -> bool:
@@ -77,7 +78,10 @@ def _graphs(labelled: Sequence[tuple[str, Facts]]) -> Plot | None:
     if not shown:
         return None
     lines = tuple(replace(plot.lines[0], label=label.removesuffix(" loss")) for label, plot in shown)
+    inner = [y for line in lines for run in line.strokes for x, y in run if 0.08 < x < 0.92 and abs(y) < _FAR]
     extent = min(plot.y_range[0] for _, plot in shown), max(plot.y_range[1] for _, plot in shown)
+    if inner and (pad := (max(inner) - min(inner)) / 8) and not any(line.areas for line in lines):
+        extent = max(extent[0], min(inner) - pad), min(extent[1], max(inner) + pad)
     return Plot(eta, graphed[0][1], lines, (0, 1), extent)
 
 
@@ -95,7 +99,7 @@ def _flips(analysis: Analysis, studies: Sequence[Facts]) -> Step:
         up=up,
         down=down,
         order=compare(slope, analysis.field.zero),
-        recorded=chain(weighted(1 - down, up), "=", up + (1 - up - down) * eta),
+        recorded=chain(weighted(1 - down, up), "=", up + (1 - up - down) * eta) if up else (1 - down) * eta,
         moved=tuple((number(at), number(lift + slope * at)) for at, _, _ in _switches(analysis)),
         plot=Plot(eta, "probability", tuple(PlotLine((run,), label) for label, run in ends.items()), (0, 1)),
         shift=next(((title, plot) for title, plot in plots if plot and len(plot.lines) == 2), None),
@@ -168,16 +172,15 @@ def _levels(analysis: Analysis) -> tuple[sp.Expr, ...]:
 
 
 def _cuts(analysis: Analysis, levels: Sequence[sp.Expr]) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
-    """Each eta at which the best action changes, with its level, if one rising curve of minimizers meets them so."""
-    switches, spans = _switches(analysis), [each.optimal for each in analysis.envelope.segments if not each.is_point]
-    curve = spans[0][0] if spans[0] else None
-    if curve is None or not curve.rising or any(list(optimal) != [curve] for optimal in spans):
-        return ()
-    if len(levels) != len(switches):
-        return ()
-    pairs = [(at, level) for (at, _, _), level in zip(switches, levels, strict=True)]
-    meets = all(not compare(curve.position(at), analysis.number(level)) for at, level in pairs)
-    return tuple((number(at), level) for at, level in pairs) if meets else ()
+    """Each eta at which the best action changes, with its level, if that is the minimizer there."""
+    pairs = [(at, level) for (at, _, _), level in zip(_switches(analysis), levels, strict=False)]
+    meets = all(
+        each.attained and not compare(each.position(at), analysis.number(level))
+        for at, level in pairs
+        for each in analysis.envelope.at(at).optimal
+    )
+    is_whole = len(levels) == len(_switches(analysis))
+    return tuple((number(at), level) for at, level in pairs) if meets and is_whole else ()
 
 
 def _uneven_sum(proof: Any) -> Step | None:
@@ -222,12 +225,14 @@ def study(report: Any, subject: Subject) -> Facts:
     advice, bound = proof.advice if misleads else None, optional(lambda: report.transfer_bound) if proof.holds else None
     regions = tuple(tuple(span(*ends, True, True) for ends in action.predictions) for action in actions_of(analysis))
     has_words = bool(_levels(analysis)) and not isinstance(bench.target.costs, CostMatrix)
+    plain = bench.without_target()
+    rises = plain.minimizer_increasing.holds
     tolerance = report.noise_tolerant.proof if is_noisy else None
     return facts | {
         **({} if has_words else {"decoder": regions}),
-        "noisy": _optimum(bench.without_target()) if is_noisy else None,
+        "noisy": _optimum(plain) if is_noisy else None,
         "fit": targets.calibration(proof),
-        "cuts": _cuts(analysis, advice.levels if advice else _levels(analysis)),
+        "cuts": _cuts(analysis, advice.levels if advice else _levels(analysis)) if rises else (),
         "shared": _shared_optimum(analysis) if misleads and advice is None else None,
         "remedy": advice is not None,
         "psi": optional(lambda: _psi(analysis)) if proof.holds else None,
