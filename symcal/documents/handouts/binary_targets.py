@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
+from statistics import mode
 from typing import Any
 
 import sympy as sp
@@ -38,7 +39,7 @@ from symcal.symbolic.symbols import HALF, eta
 Facts = dict[str, Any]
 
 _MOST_LINES, _MOST_GRAPHS, _MOST_REGIONS = 6, 4, 5
-_LONGEST_PSI = 20
+_LONGEST_PSI, _LONGEST_IN_LINE = 20, 40
 _FAR = 1e6
 
 
@@ -71,18 +72,19 @@ def _cost_plot(analysis: Analysis, names: Sequence[str]) -> Plot | None:
 
 
 def _graphs(labelled: Sequence[tuple[str, Facts]]) -> Plot | None:
-    """The minimizers of those that have a graph, and the same kind of prediction as the first such."""
+    """The minimizers of those that have a graph, and the commonest kind of prediction."""
     found = [(label, facts["v"], decided(facts["optimum_plots"])["plots"]) for label, facts in labelled]
     graphed = [(label, v, plots[0]) for label, v, plots in found if len(plots) > 1]
-    shown = [(label, plot) for label, v, plot in graphed if v == graphed[0][1]][:_MOST_GRAPHS]
-    if not shown:
+    if not graphed:
         return None
+    usual = mode(v for _, v, _ in graphed)
+    shown = [(label, plot) for label, v, plot in graphed if v == usual][:_MOST_GRAPHS]
     lines = tuple(replace(plot.lines[0], label=label.removesuffix(" loss")) for label, plot in shown)
     inner = [y for line in lines for run in line.strokes for x, y in run if 0.08 < x < 0.92 and abs(y) < _FAR]
     extent = min(plot.y_range[0] for _, plot in shown), max(plot.y_range[1] for _, plot in shown)
     if inner and (pad := (max(inner) - min(inner)) / 8) and not any(line.areas for line in lines):
         extent = max(extent[0], min(inner) - pad), min(extent[1], max(inner) + pad)
-    return Plot(eta, graphed[0][1], lines, (0, 1), extent)
+    return Plot(eta, usual, lines, (0, 1), extent, tuple(label for label, _ in labelled if label not in dict(shown)))
 
 
 def _flips(analysis: Analysis, studies: Sequence[Facts]) -> Step:
@@ -128,16 +130,23 @@ def problem(studies: Sequence[Facts]) -> Facts:
     }
 
 
+def _fits_in_line(*formulas: Statement) -> bool:
+    return all(size(last := each.terms[-1]) <= _LONGEST_IN_LINE and not last.has(sp.Piecewise) for each in formulas)
+
+
 def _optimum(report: Any) -> Facts:
     """Of the loss of a report on the 0-1 error, under the names that the templates in binary/ use."""
     found = groundwork(report, {})
     rows = decided(found["optimum"])["rows"]
     writer, regions = TermWriter(Workbench(report).analysis), found["minima"]["regions"]
-    is_brief = len(regions) <= _MOST_REGIONS and found["definition"]["may_jump"] is False
+    slope, is_continuous = found["minima"]["derivative"], not found["definition"]["may_jump"]
+    is_brief = is_continuous and len(regions) <= _MOST_REGIONS and _fits_in_line(*(each["slope"] for each in regions))
     return found | {
         "results": binary.closed_results(writer),
+        "is_short": _fits_in_line(*found["definition"]["formulas"]),
+        "slope": slope if slope and is_continuous and _fits_in_line(slope) else None,
         "slopes": regions if is_brief else (),
-        "factored": working(writer)["factored"],
+        "factored": working(writer)["factored"] if is_continuous else None,
         "cases": [(row["range"].args[0] if row["range"].is_FiniteSet else row["range"], row) for row in rows],
     }
 

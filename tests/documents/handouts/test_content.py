@@ -15,7 +15,7 @@ from tests.documents.checks import compile_with_pdflatex, recheck
 pytestmark = pytest.mark.slow
 
 TAUGHT = {
-    "costs-and-noise": [r"-\log 3", "No other decoder helps", "symmetric", "Noise-tolerant"],
+    "costs-and-noise": [r"-\log 3", "No other decoder helps", "symmetric", "only with another decoder"],
     "one-versus-rest": ["-0.8473", "-1.3863", "0.4 - 0.25 = 0.15", r"\ge 2\varepsilon^{2}", "A common mistake"],
     "surrogate-calibration": ["bounded below", "Kullback", "Pinsker", "covariance", r"1 - \sqrt{1 - \theta^{2}}"],
 }
@@ -35,11 +35,7 @@ def test_a_built_in_handout_is_true_and_fits_its_pages(name):
 def test_the_built_in_handouts_use_every_kind():
     plans = list(map(read_plan, built_in_names()))
     assert {item.kind for plan in plans for item in plan.sections} == set(SECTION_KEYS) - {"text", "summary"}
-    assert {item.kind for plan in plans for item in plan.exercises} == set(EXERCISE_KEYS) - {
-        "text",
-        "multiclass",
-        "parameter",
-    }
+    assert {item.kind for plan in plans for item in plan.exercises} == set(EXERCISE_KEYS) - {"multiclass"}
 
 
 @pytest.mark.parametrize(
