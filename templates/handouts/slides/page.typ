@@ -35,11 +35,28 @@
   let width = measure(it).width
   if width > line-width - 40pt { box(scale((line-width - 40pt) / width * 100%, reflow: true, box(width: width, it))) } else { it }
 }
-#show table: it => context {
-  let columns = it.columns.len()
-  let width = calc.min(measure(it).width, calc.max(line-width, columns * 70pt))
-  if width > line-width { scale(line-width / width * 100%, reflow: true, block(width: width, it)) } else { it }
+#let widest-formula(body) = {
+  if body.func() == math.equation { measure(body).width }
+  else if body.has("children") { calc.max(0pt, ..body.children.map(widest-formula)) }
+  else if body.has("body") { widest-formula(body.body) }
+  else if body.has("child") { widest-formula(body.child) }
+  else { 0pt }
 }
+// Text wraps, but a column keeps its formulas whole.
+#show table: it => if it.columns.first() != auto { it } else { context {
+  if measure(it).width <= line-width { return it }
+  let cells = it.children.map(child => child.at("children", default: child)).flatten().filter(child => child.has("body"))
+  let rows = cells.map(cell => (cell.body,) + ([],) * (cell.at("colspan", default: 1) - 1)).flatten().chunks(it.columns.len())
+  let sizes = range(it.columns.len()).map(x => {
+    let column = rows.map(row => row.at(x, default: []))
+    let wanted = calc.max(0pt, ..column.map(body => measure(body).width))
+    (wanted + 13pt, calc.min(wanted, calc.max(75pt, ..column.map(widest-formula))) + 13pt)
+  })
+  let (wanted, needed) = (0, 1).map(place => sizes.map(size => size.at(place)).sum())
+  let share = calc.clamp((line-width - needed) / calc.max(wanted - needed, 1pt), 0, 1)
+  let columns = sizes.map(((wanted, needed)) => needed + share * (wanted - needed))
+  shrunk(table(columns: columns, ..it.children), line-width, 1000pt, inner: columns.sum())
+} }
 
 #let title-block(title, ..lines) = align(horizon, {
   block(fitted(text(size: 20.7pt, weight: "bold", fill: accent, title), 110pt, 4))

@@ -3,23 +3,19 @@
 from pathlib import Path
 
 from symcal.documents.handouts.course import Course
-from symcal.documents.handouts.slides import atoms, frames
+from symcal.documents.handouts.slides import atoms, frames, heights
 from symcal.documents.handouts.slides.preambles import for_beamer, for_pandoc
 from symcal.documents.handouts.typesetting import typeset
 from symcal.documents.rendering import Document, Page
 
-# Formulas leave room for a bullet or a box. Copies of the handout's templates were edited for paper, and do not count.
-_PAGE = Page(em=33.5, pt=640.0, folder="handouts/slides/", plot_height=108)
+# Copies of the handout's templates were edited for paper, and do not count.
+_PAGE = Page(em=heights.WIDTH, pt=640.0, folder="handouts/slides/", plot_height=108)
+_TOOLS = (frames.slide, frames.with_short_legend, atoms.picked, atoms.with_proofs, atoms.stages, atoms.bulleted)
 
 
 def slides(course: Course) -> Document:
-    tools = {
-        "slide": frames.slide,
-        **{f.__name__: f for f in (atoms.picked, atoms.with_proofs, atoms.stages, atoms.bulleted)},
-    }
-    return frames.framed(
-        course.render("slides/slides.tex", _PAGE, sections=course.sections, **for_beamer(course), **tools)
-    )
+    context = {"sections": course.sections, **for_beamer(course), **{tool.__name__: tool for tool in _TOOLS}}
+    return frames.framed(course.render("slides/slides.tex", _PAGE, **context))
 
 
 def contents(course: Course, tex: Path, pdf: Path) -> dict[Path, bytes]:

@@ -53,6 +53,10 @@ def cut_at(latex: str, mark: str) -> list[str]:
     return parts
 
 
+def is_balanced(latex: str) -> bool:
+    return "}" not in _groups(latex)
+
+
 def is_block(atom: str) -> bool:
     return bool(_BLOCK.match(atom))
 

@@ -12,17 +12,23 @@ from symcal.documents.handouts.slides.atoms import (
     cut_at,
     ends_sentence,
     environment,
+    is_balanced,
     is_block,
     is_display,
 )
 from symcal.documents.handouts.slides.heights import DISPLAY_GAP, LINE, PARAGRAPH_GAP
 
-_ROOM = 190.0  # in pt
+_ROOM = 186.0  # in pt
 # What it costs to cut after each of these, to take one more slide, and to shrink a slide by one per cent.
 _PARAGRAPH, _SENTENCE, _ROW, _WORD, _NEVER = 0.0, 4.0, 6.0, 20.0, math.inf
-_IN_THEOREM, _IN_LIST, _SLIDE, _SHRINKING = 14.0, 1.0, 10.0, 1.2
+_IN_THEOREM, _IN_LIST, _SLIDE, _SHRINKING = 14.0, 1.0, 10.0, 1.4
 _LISTS = ("itemize", "enumerate", "description")
-_REOPENED = ("center", "quote", "quotation", "flushleft", "flushright", "verse", "table", "figure")
+_REOPENED = ("center", "quote", "quotation", "flushleft", "flushright", "verse", "table", "figure", "small")
+_LONG_GROUP = re.compile(
+    r"(\\(?:emph|text[a-z]{2})\{|\\textcolor\{[^{}]*\}\{"
+    r"|\{(?:\\(?:small|\w+size|[Ll]arge|em|\w+shape|\w+series)\b\s*)*)(.{400,})\}",
+    re.DOTALL,
+)
 _REST = "symcal-rest-of"
 _COUNTERS = ("enumi", "enumii", "enumiii", "enumiv")
 
@@ -63,6 +69,8 @@ def _table(body: str) -> list[_Piece]:
     columns, body = arguments(body, 1)
     rows = _rows(body)
     pieces = [_Piece(row, heights.table_row(row, columns), _ROW) for row in rows]
+    for piece, following in zip(pieces, rows[1:], strict=False):
+        piece.cost += _ROW * bool(re.match(r"(?:\s|\\symcalragged)*&", following))  # it would lose its name
     opening, head = r"\begin{tabular}" + columns, "\\toprule\n" * (r"\toprule" in body)
     if re.search(r"\\(?:midrule|hline)\s*$", rows[0]):
         head, pieces[0].cost = rows[0], _NEVER
@@ -126,7 +134,7 @@ class Breaker:
             return _inside(self._pieces(body, width - 4, depth), opening + options, closing, opening, PARAGRAPH_GAP)
         if name == "proof":
             head, body = options[1:-1] or "Proof", body.replace(r"\qedhere", "").strip()
-            return self._pieces(f"\\par \\emph{{{head}.}} {body}~$\\square$\n\n", width, depth)
+            return self._pieces(f"\\par \\emph{{{head}.}} {body}\n\n", width, depth)
         if name not in self._theorems:
             return [_Piece(atom, heights.unbroken(atom, width))]
         pieces = self._pieces(body, width - 1.5, depth)
@@ -159,6 +167,8 @@ class Breaker:
                 pieces[-1].cost += _SENTENCE * (is_display(atom) or environment(atom)[0] == "center")
                 pieces += self._block(atom, width, depth)
                 pieces[-1].cost = _WORD if is_display(atom) and not ends_sentence(atom) else _PARAGRAPH + 1
+            elif (group := _LONG_GROUP.fullmatch(atom)) and is_balanced(group[2]):
+                pieces += _inside(self._pieces(group[2], width, depth), group[1], "}", group[1], 0)
             else:
                 lines += (share := heights.lines(atom + " ", width))
                 pieces.append(_Piece(atom, share * LINE))

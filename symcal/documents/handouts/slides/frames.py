@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from symcal.documents.figures import FIGURE_END, FIGURE_START
 from symcal.documents.handouts.slides.atoms import arguments, atoms
 from symcal.documents.handouts.slides.breaking import Breaker
 from symcal.documents.latex.text import VERBATIM, Tex, escape
+from symcal.documents.latex.width import text_width
+from symcal.documents.plots.curves import Plot
 from symcal.documents.plots.drawing import picture
 from symcal.documents.rendering import Document
 
 _BEGIN, _END = r"\begin{document}", r"\end{document}"
 _FIGURE = re.compile(rf"{re.escape(FIGURE_START)}(.*?)(?:\n\\caption\[\]([^\n]*))?{re.escape(FIGURE_END)}", re.DOTALL)
+_WIDEST_NAME = 27  # in em
 _HEADING = re.compile(r"\\(symcalslide|section|subsection|subsubsection)(\*?)(?![A-Za-z])")
 _NEW_PAGE = re.compile(r"\\(?:newpage|clearpage|pagebreak|framebreak)\b(?:\[\d\]|\{\})?")
 _DEFINITION = re.compile(
@@ -23,6 +27,18 @@ _DEFINITION = re.compile(
 def slide(title: str) -> Tex:
     """In a template, this starts a slide. One that stays empty is left out."""
     return Tex(f"\n\n\\symcalslide{{{escape(title).strip()}}}\n\n")
+
+
+def with_short_legend(plot: Plot) -> Plot:
+    """A name that is wider than the plot loses its middle."""
+
+    def short(label: Any) -> Any:
+        if type(label) is not str or text_width(escape(label)) <= _WIDEST_NAME:
+            return label
+        shortened = (f"{label[:kept]}…{label[-kept:]}" for kept in range(_WIDEST_NAME, 0, -1))
+        return next(name for name in shortened if text_width(escape(name)) <= _WIDEST_NAME)
+
+    return replace(plot, lines=tuple(replace(line, label=short(line.label)) for line in plot.lines))
 
 
 def _length_of_definition(latex: str) -> int:
