@@ -46,7 +46,7 @@ def rebuild(folder: Path) -> None:
             reports[loss].write(folder / f"{name}.{suffix}", title=title, only=finding)
     reports["hinge"].prove(folder / "Hinge.v")
     for name in HANDOUTS:
-        symcal.handout(name, folder / name)
+        symcal.handout(name, folder / name, also="slides" if name == "one-versus-rest" else None)
 
 
 if __name__ == "__main__":

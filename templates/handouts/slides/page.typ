@@ -20,6 +20,7 @@
   width: 160mm, height: 90mm, margin: (x: 10mm, top: 11pt, bottom: 20pt), numbering: none, footer-descent: 5pt,
   footer: context if here().page() > 1 {
     set text(size: 8pt, fill: luma(45%))
+    show regex("^\d+\u{2002}\s*"): none
     shrunk(section.get(), 360pt, 12pt) + h(1fr) + counter(page).display()
   },
 )
