@@ -94,19 +94,28 @@ def picked(latex: str, name: str) -> list[Tex]:
 
 def with_proofs(latex: str) -> list[tuple[Tex, Tex]]:
     """As (text, the proof that follows it). The last text has none."""
-    parts = [Tex(part.strip()) for part in re.split(r"\\begin\{proof\}(.*?)\\end\{proof\}", latex, flags=re.DOTALL)]
-    return list(zip(parts[::2], [*parts[1::2], Tex()], strict=True))
+    pairs, text = [], ""
+    for atom in atoms(latex):
+        name, body = environment(atom)
+        if name == "proof":
+            pairs.append((Tex(text.strip()), Tex(body.strip())))
+        text = "" if name == "proof" else text + atom
+    return [*pairs, (Tex(text.strip()), Tex())]
 
 
 def stages(proof: str) -> list[tuple[Tex, Tex]]:
     """As (heading, text), cut at each paragraph that opens with a heading in italics. The first may have none."""
-    first, *rest = re.split(r"(?:^|\n\n)\s*\\emph\{((?:[^{}]|\{[^{}]*\})*)\.\}", proof)
+    first, *rest = re.split(r"(?:^|\n\n)\s*\\emph\{(?!Proof)((?:[^{}]|\{[^{}]*\})*)\.\}", proof)
     pairs = [("", first), *zip(rest[::2], rest[1::2], strict=True)]
     return [(Tex(heading), Tex(text)) for heading, text in pairs if text.strip()]
 
 
 def bulleted(latex: str) -> Tex:
     """A bullet for each sentence, which keeps the display, the table or the conclusion that follows it."""
+    before, *rest = re.split(r"(\\begin\{lemma\}.*?\\end\{lemma\})", latex, maxsplit=1, flags=re.DOTALL)
+    if rest:
+        return Tex("\n\n".join([bulleted(before), rest[0], bulleted(rest[1])]))
+    latex = latex.replace(r"\begin{proof}", r"\emph{Proof of the lemma.}").replace(r"\end{proof}", "")
     items, is_over = [""], False
     for atom in atoms(latex.strip()):
         if is_over and not (atom.isspace() or is_block(atom)) and _NEW_THOUGHT.match(atom):
@@ -114,7 +123,8 @@ def bulleted(latex: str) -> Tex:
         items[-1] += atom
         # The line breaker leaves a mark of its own after a display.
         if any(character.isascii() for character in atom.strip()):
-            is_over = ends_sentence(atom) or (is_block(atom) and not is_display(atom))
+            is_heading = items[-1] == atom and atom.startswith(r"\emph")
+            is_over = (ends_sentence(atom) and not is_heading) or (is_block(atom) and not is_display(atom))
     if len(items) == 1:
         return Tex(items[0])
     body = "".join(f"\\item {item.strip()}\n\n" for item in items)
