@@ -207,7 +207,14 @@ def render(
     document, passages = fill(replace(options, notation={}), None)
     own = dict.fromkeys(str(path) for path in document.inputs if not path.is_relative_to(TEMPLATES))
     chosen = passages.choose(options.only, own)
-    return document if chosen is None and not options.notation else fill(options, chosen)[0]
+    document = document if chosen is None and not options.notation else fill(options, chosen)[0]
+    labels = re.findall(r"\\label\{([^}]*)\}", document.tex) if own and options.only else []
+    if repeated := next((label for label in labels if labels.count(label) > 1), None):
+        raise InputError(
+            f"with only, the part {repeated!r} would be printed twice, since some of the templates in "
+            f"{options.templates} mark no passages; leave only out, or edit fresh copies"
+        )
+    return document
 
 
 def _filled(
