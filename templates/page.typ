@@ -16,6 +16,14 @@
 #show table: set par(justify: false)
 #show table: set align(left)
 #show table: it => block(stroke: (y: 0.8pt), inset: (y: 2pt), it)
+// Typst lets an inline formula stick out of its line, and so a fraction would reach into the next row.
+#show table: it => {
+  show math.equation: formula => {
+    set text(top-edge: "bounds", bottom-edge: "bounds") if "frac(" in repr(formula.body)
+    formula
+  }
+  it
+}
 #set table.hline(stroke: 0.4pt)
 #show table: set table.cell(align: horizon + left)
 #show figure: set block(breakable: false)

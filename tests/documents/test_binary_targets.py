@@ -47,3 +47,27 @@ def test_a_refutation_is_followed_by_the_decoder_that_fits():
 def test_a_claim_of_shape_is_not_proved_for_the_noisy_loss_in_place_of_the_given_one():
     with pytest.raises(symcal.InputError, match="leave the noise out"):
         document("noise", "convex")
+
+
+@pytest.mark.parametrize(
+    ("loss", "options", "phrases"),
+    [
+        ("hinge", {}, ["its slope is $-2/5$ just left and $1/5$ just right of $t = -1$"]),
+        ("logistic", {}, [r"$0$ at $t = \log \frac{2}{3}$", r"\frac{3\eta - 1}{2}\,\phi'(-\log 2)$ is negative"]),
+        (
+            "exp(-t)",
+            {"decode": "threshold(-log(2)/2)"},
+            [r"\ell_{-}'\left(-\frac{\log 2}{2}\right) = \frac{\sqrt{2}}{2}"],
+        ),
+        ("-log(q)", {"noise": "1/5"}, [r"no $q \le 2/5$ does better"]),
+        ("logistic", {"target": [[1, 0], [0, 2]]}, ["Thus action 2, the one action that is not best there"]),
+        ("(1 - t)**2", {"target": "cost(1/sqrt(2))"}, ["lies above its tangent"]),
+    ],
+)
+@pytest.mark.slow
+def test_the_slopes_of_a_convex_loss_settle_a_threshold_without_the_minimizers(loss, options, phrases):
+    report = symcal.analyze(loss, timeout=60, **{"target": "cost(1/3)"} | options)
+    shown = derivation(report, DocumentOptions(only=("calibrated",)))
+    text = " ".join(shown.tex.split())
+    assert [phrase for phrase in phrases if phrase not in text] == [] and r"\label{cases}" not in text
+    recheck(shown)

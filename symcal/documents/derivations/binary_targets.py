@@ -69,6 +69,9 @@ def _of_one_loss(report: Any) -> dict[str, Any]:
         "psi_plots": None,
         "assumed": derived_part(bench, writer, _assumed),
         "fit": derived_part(bench, writer, lambda _: targets.calibration(report.calibrated.proof)),
+        "by_slopes": derived_part(bench, writer, lambda _: targets.by_slopes(writer, report.calibrated.proof))
+        if context["verdicts"]["convex"].holds
+        else step("none"),
         "transform": derived_part(bench, writer, targets.psi, after=context["optimum"]),
     }
 

@@ -41,7 +41,7 @@ def _shared(total: float, wanted: Sequence[float], needed: Sequence[float]) -> l
 
 def _ruled(specification: str, lines: list[str], has_header: bool) -> list[str]:
     head = [lines.pop(0) + r" \\", r"\midrule"] if has_header else []
-    tall = [r"\displaystyle" in line or r"\begin" in line for line in lines]
+    tall = [any(mark in line for mark in (r"\displaystyle", r"\begin", r"\frac")) for line in lines]
     lines = [line + r" \\" + r" \addlinespace" * any(tall[k : k + 2]) for k, line in enumerate(lines)]
     result = []
     for start in range(0, len(lines), _MOST_ROWS):

@@ -94,4 +94,7 @@ class Glance(Record):
         return _of_a_sum([self.proved(sp.expand(formula.subs(self.x, end))) for end in (region.start, region.end)])
 
     def _is_line(self, formula: sp.Expr) -> bool:
-        return bool(formula.is_polynomial(self.x)) and not formula.diff(self.x).has(self.x)
+        """As it is written: a reader does not see that the squares in x**2 + x*(1 - x) cancel."""
+        moving = [part for part in formula.args if part.has(self.x)]
+        is_linear = formula.is_Add or (formula.is_Mul and len(moving) == 1)
+        return not moving or (is_linear and all(map(self._is_line, moving)))

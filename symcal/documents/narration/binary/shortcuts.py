@@ -43,18 +43,21 @@ def _slopes_at(writer: TermWriter, point: Form) -> dict[int, RiskLine]:
     }
 
 
-def _at_the_boundary(writer: TermWriter) -> dict[str, object] | None:
-    """If the partial losses have slopes there that cancel, and that of pos is negative."""
-    sides, edge = _slopes_at(writer, writer.analysis.boundary), number(writer.analysis.boundary)
+def _at_the_border(writer: TermWriter, border: Form, level: Form) -> dict[str, object] | None:
+    """If the partial losses have slopes there that cancel at eta = `level`, and that of pos is negative."""
+    sides, edge = _slopes_at(writer, border), number(border)
     if len(sides) < 2 or not same_line(sides[-1], sides[1]):
         return None
     pos, neg = sides[1]
-    if not isinstance(pos, Form) or not isinstance(neg, Form) or sign(pos) >= 0 or compare(pos, -neg):
+    if not isinstance(pos, Form) or not isinstance(neg, Form) or sign(pos) >= 0:
+        return None
+    if compare(level * pos, (level - 1) * neg):
         return None
     named = Named(writer.role("pos") + "'", number(pos), edge)
-    other = () if writer.is_margin else (equation("neg'", number(neg), edge),)
-    tilt = equation("C'", Factors(2 * eta - 1, named), eta, edge)
-    return {"slopes": (chain(named, "=", named.value, "<", 0), *other), "tilt": tilt}
+    other = () if writer.is_margin and edge == 0 else (equation("neg'", number(neg), edge),)
+    lean = eta * number(1 / (1 - level)) - number(level / (1 - level))
+    slopes, tilt = (chain(named, "=", named.value, "<", 0), *other), equation("C'", Factors(lean, named), eta, edge)
+    return {"slopes": slopes, "tilt": tilt, "border": edge, "level": number(level)}
 
 
 def _end(writer: TermWriter, label: Label, side: int) -> tuple[Bound, Step]:
@@ -71,8 +74,13 @@ def _limits_at_best(writer: TermWriter) -> tuple[Step, ...] | None:
     return None if any(value == -inf for value, _ in ends) else tuple(shown for _, shown in ends)
 
 
-def _by_convexity(writer: TermWriter) -> Step | None:
-    if (facts := _at_the_boundary(writer)) is None or (ends := _limits_at_best(writer)) is None:
+def by_convexity(writer: TermWriter, border: sp.Expr | None = None, level: sp.Expr = HALF) -> Step | None:
+    """A convex risk is least above the `border` if eta is above the `level`, which is in (0, 1), and below if below."""
+    analysis = writer.analysis
+    facts = _at_the_border(
+        writer, analysis.boundary if border is None else analysis.number(border), analysis.number(level)
+    )
+    if facts is None or (ends := _limits_at_best(writer)) is None:
         return None
     return step("convex", **facts, ends=ends, mirrored=writer.is_mirrored)
 
@@ -124,7 +132,7 @@ def _by_reflection(writer: TermWriter) -> Step | None:
     return step("reflection", slope=number(pos), tilt=tilt, ends=(first, last), end_is_worse=end_is_worse, order=best)
 
 
-def _stationary_witness(writer: TermWriter, found: rules.OptimalOnTheWrongSide) -> Step | None:
+def stationary_witness(writer: TermWriter, found: rules.AtAnOptimum) -> Step | None:
     """A convex risk is least where its slope changes sign."""
     share, slopes = writer.analysis.number(found.eta), {}
     for side, line in _slopes_at(writer, writer.analysis.number(found.prediction)).items():
@@ -161,11 +169,11 @@ def shortest_argument(writer: TermWriter, proof: Conclusion | None, is_convex: b
     """
     ways: list[tuple[bool, Callable[[TermWriter], Step | None]]] = []
     if isinstance(proof, rules.OptimalOnTheRightSide):
-        ways = [(is_alone, _by_honesty), (is_convex, _by_convexity), (True, _by_reflection), (is_alone, by_rivals)]
+        ways = [(is_alone, _by_honesty), (is_convex, by_convexity), (True, _by_reflection), (is_alone, by_rivals)]
     elif isinstance(proof, rules.OrderedOptima):
-        ways = [(is_convex, _by_convexity)]
+        ways = [(is_convex, by_convexity)]
     elif isinstance(proof, rules.OptimalOnTheWrongSide):
-        ways = [(is_convex and not proof.side, partial(_stationary_witness, found=proof)), (is_alone, wrong_optimum)]
+        ways = [(is_convex and not proof.side, partial(stationary_witness, found=proof)), (is_alone, wrong_optimum)]
     found = (optional(partial(way, writer)) for applies, way in ways if applies)
     return next(filter(None, found), step("own"))
 

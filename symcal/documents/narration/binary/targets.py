@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import groupby
 
 import sympy as sp
@@ -23,6 +24,7 @@ from symcal.binary.regret.mistakes import (
 from symcal.binary.regret.transfer import transfer
 from symcal.documents.narration.binary import terms as write
 from symcal.documents.narration.binary.bounds import SAMPLES, short_branches
+from symcal.documents.narration.binary.shortcuts import by_convexity, stationary_witness
 from symcal.documents.narration.binary.terms import LONGEST_SOLUTION, TermWriter, digits, number, span
 from symcal.errors import NotDefined
 from symcal.model.costs import CostMatrix
@@ -74,6 +76,29 @@ def calibration(proof: Conclusion) -> Step:
         decoder=proof.advice and advised(proof.advice),
         remedy=proof.advice and _table(proof.advice.proof),
     )
+
+
+def _at_the_threshold(writer: TermWriter, proof: rules.OptimalWhereChosen) -> Step | None:
+    """For two actions, one on each side of a threshold and best on that side of some probability."""
+    rows = proof.table.rows
+    if len(rows) != 2 or any(len(row.predictions) != 1 or len(row.optimal) != 1 for row in rows):
+        return None
+    for lower, upper in ((0, 1), (1, 0)):
+        (below,), (above,), (best,) = rows[lower].predictions, rows[upper].predictions, rows[upper].optimal
+        if below.high == above.low and best.high == 1 and best.low not in (0, 1):
+            found = optional(partial(by_convexity, writer, above.low, best.low))
+            return found and step(found.rule, **dict(found.items), lower=lower)
+    return None
+
+
+def by_slopes(writer: TermWriter, proof: Conclusion) -> Step:
+    """For a convex loss, the arguments for the `verdict` and the `remedy` that need no list of minimizers, if any."""
+    if isinstance(proof, rules.OptimalWhereChosen):
+        return step("slopes", verdict=_at_the_threshold(writer, proof), remedy=None)
+    if not isinstance(proof, rules.ChosenNotOptimal):
+        return step("none")
+    witness = None if proof.side else optional(partial(stationary_witness, writer, proof))
+    return step("slopes", verdict=witness, remedy=proof.advice and _at_the_threshold(writer, proof.advice.proof))
 
 
 def best_predictions(mistake: Mistake) -> Iterator[tuple[sp.Set, Step, sp.Expr | None]]:
