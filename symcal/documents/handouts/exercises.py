@@ -15,16 +15,15 @@ from symcal.binary.targets.actions import actions_of
 from symcal.documents.derivations.one_versus_rest import decimal, decimals, worked
 from symcal.documents.handouts import parameters, variants
 from symcal.documents.handouts.giveaways import is_same
+from symcal.documents.handouts.many_classes import many_classes
 from symcal.documents.handouts.marks import marking_scheme
 from symcal.documents.handouts.noise import noise
 from symcal.documents.handouts.plan import Item
-from symcal.documents.handouts.sections import multiclass
 from symcal.documents.handouts.subjects import Subject, Subjects, decided, evaluated
 from symcal.documents.handouts.variants import PROBABILITIES, chosen, easiest
 from symcal.documents.narration.binary.terms import described, number
 from symcal.errors import InputError
 from symcal.model.loss import Loss
-from symcal.model.vector_loss import K
 from symcal.multiclass.one_versus_rest.examples import counterexamples
 from symcal.proof.steps import Step, step
 from symcal.proof.written import plain
@@ -272,14 +271,6 @@ def _counterexample(task: ExerciseSetting) -> Exercise:
     return asked | _caveats(shown), {"example": shown}
 
 
-def _multiclass(item: Item, turn: int) -> Exercise:
-    given = chosen(item.losses, turn)
-    _needs(getattr(given.loss, "outputs", None) == K, "a loss of one entry for each class")
-    found = multiclass(given)
-    asked = {"vector_loss": found["loss"], "classes": found["classes"], "definition": found["definition"]}
-    return asked, {name: found[name] for name in ("holds", "reason", "steps")} | {"scope": f"exercise{item.number}"}
-
-
 _BUILDERS: dict[str, Callable[[ExerciseSetting], Exercise]] = {
     "minimizer": _minimizer,
     "regions": _regions,
@@ -313,9 +304,8 @@ def exercise(
     if not item.losses:
         return asked, {"solution": item.latex.get("solution", ""), "marks": []}
     if item.kind == "multiclass":
-        question, answer = _multiclass(item, turn)
-        marks = marking_scheme(item.kind, item.points, minimizes=False, finds_risk=False) if item.points else []
-        return asked | question, answer | {"marks": marks}
+        question, answer = many_classes(item, chosen(item.losses, turn), turn)
+        return asked | question, answer
     given = chosen(item.losses, turn)
     same = [other for other in earlier if other.losses and is_same(chosen(other.losses, turn), given)]
     if isinstance(given.loss, Loss) and given.loss.parameters:

@@ -17,7 +17,6 @@ _OWN_STAGES: dict[str, tuple[Stage, ...]] = {
     "costs": (("cheapest", 2), ("cuts", 2)),
     "abstention": (("cheapest", 2), ("cuts", 2)),
     "noise": (("noisy", 2), ("value", 1), ("survival", 2), ("cuts", 1)),
-    "multiclass": (("argument", 3), ("verdict", 1)),
     "decode": (("predictions", 2), ("decision", 1)),
     "counterexample": (("vector", 2), ("refutation", 1)),
 }

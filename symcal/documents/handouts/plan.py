@@ -66,7 +66,7 @@ EXERCISE_KEYS = {
     **dict.fromkeys(("costs", "abstention"), "loss! cost"),
     "noise": "loss! noise eta",
     "parameter": "loss! claim",
-    "multiclass": "loss!",
+    "multiclass": "loss! eta",
     "text": "text! solution!",
 }
 PARAMETER_CLAIMS = ("calibrated", "convex", "proper", "minimizer_increasing")
@@ -261,7 +261,7 @@ def _item(table: Fields, named: Mapping[str, TitledLoss], *, is_exercise: bool, 
     if classes is not None and not 2 <= classes <= MOST_CLASSES:
         raise table.fault("classes", f"it must lie between 2 and {MOST_CLASSES}")
     with table.blamed("eta"):
-        if eta is not None and "ties" in keys:
+        if eta is not None and ("ties" in keys or kind == "multiclass"):
             classes = len(eta := probability_vector(eta, classes))
         elif eta is not None and (eta := in_unit_interval(eta, "eta")) in (0, 1):
             raise InputError("it must lie strictly between 0 and 1")

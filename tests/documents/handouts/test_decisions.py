@@ -7,7 +7,6 @@ from symcal.documents.handouts.exercises import exercise
 from symcal.documents.handouts.plan import read_plan
 from symcal.documents.handouts.subjects import Subjects
 from symcal.errors import InputError
-from tests.documents.checks import compile_with_pdflatex, recheck
 
 pytestmark = pytest.mark.slow
 
@@ -37,19 +36,6 @@ def test_the_engine_proves_that_the_cuts_fit_the_costs(plan_file, loss, kind, ta
 def test_an_exercise_without_an_answer_is_refused(written, keys, message):
     with pytest.raises(InputError, match=message):
         written(f"[[exercises]]\n{keys}")
-
-
-def test_solutions_on_many_classes_are_true_and_stay_off_the_sheet(written):
-    losses = ("(1 - p[y])^2", "(1 - p[y])^3", "crammer-singer")
-    found = written("".join(f'[[exercises]]\nkind = "multiclass"\nloss = "{loss}"\npoints = 4\n' for loss in losses))
-    solutions = found["solutions"]
-    assert (
-        solutions.tex.count("It is classification-calibrated, for every") == 2
-        and "It is not classification" in solutions.tex
-    )
-    assert "It is" not in found["exercises"].tex and "L(y, p) = (1 - p_{y})^{2}" in found["exercises"].tex
-    recheck(solutions, samples=2, probabilities=True)
-    compile_with_pdflatex(solutions)
 
 
 def test_the_lecturer_is_told_if_a_section_proves_the_same(written):

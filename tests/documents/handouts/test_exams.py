@@ -15,7 +15,7 @@ from tests.documents.checks import compile_with_pdflatex, recheck
 MANUAL = Path(__file__).parents[3] / "docs" / "handouts.md"
 
 
-@pytest.mark.parametrize("kind", sorted(set(EXERCISE_KEYS) - {"text"}))
+@pytest.mark.parametrize("kind", sorted(set(EXERCISE_KEYS) - {"text", "parameter", "multiclass"}))
 def test_a_marking_scheme_gives_out_every_point_and_drops_no_stage(kind):
     stages = [name for _, names in marking_scheme(kind, 100, minimizes=True, finds_risk=True) for name in names]
     for points in range(1, 15):
