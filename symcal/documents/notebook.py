@@ -53,16 +53,17 @@ def verdict_markdown(verdict: Verdict) -> str:
     """For `_repr_markdown_`."""
     word = {True: "Proved", False: "Refuted", None: "Undecided"}[verdict.holds]
     parts = [f"**{word}.** {_text(verdict.reason)}"]
-    if verdict.holds_on is not None and verdict.fails_on is not None:
+    if not {verdict.holds_on, verdict.fails_on} & {None, sp.S.EmptySet}:
         parts.append(f"It holds on ${_latex(verdict.holds_on)}$ and fails on ${_latex(verdict.fails_on)}$.")
     if verdict.witness:
-        parts.append(
-            f"Witness: {', '.join(f'{_text(key)} {_value(value)}' for key, value in verdict.witness.items())}."
-        )
+        named = (f"{_text(key.replace('_', ' '))} {_value(value)}" for key, value in verdict.witness.items())
+        parts.append(f"Witness: {', '.join(named)}.")
     return " ".join(parts)
 
 
 def _value(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{_text(str(name))} = {_value(each)}" for name, each in value.items())
     try:
         return f"${_latex(value)}$"
     except TypeError:

@@ -63,6 +63,11 @@ def test_refusals(tmp_path, loss, options, name, keywords, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_bayes_risk_beyond_floats_is_not_called_infinite():
+    with pytest.raises(Undecided, match="too large"):
+        figure(symcal.analyze("exp(1000)*exp(-t)"), "bayes_risk")
+
+
 def test_a_figure_that_does_not_exist_is_left_out_with_a_warning():
     report = symcal.analyze("sigmoid")
     with pytest.warns(UserWarning, match="minimizer is left out"):

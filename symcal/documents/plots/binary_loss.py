@@ -47,7 +47,7 @@ def _view(analysis: Analysis, has_route: bool) -> tuple[float, float]:
     marks = [abs(at) for site in sites if math.isfinite(at := approximately(site.at)) and at]
     reach = max(1.4 * max(marks), min(2.0, 4 * max(marks))) if marks else 3.0
     # A smooth loss has no such points, and only its minimizers tell its scale.
-    if has_route and len(far := optional(partial(_moving_minimizers, analysis)) or []) > 1:
+    if has_route and len(far := optional(partial(_moving_minimizers, analysis)) or []) > 1 and 0 < max(far) < math.inf:
         reach = max(reach if marks else min(reach, 4.5 * max(far)), 1.4 * max(far))
     return (low if math.isfinite(low) else -reach), (high if math.isfinite(high) else reach)
 

@@ -26,7 +26,6 @@ class SimplexPart(Record):
     def within(self, sides: Iterable[HalfSpace]) -> "SimplexPart":
         corners, all_sides = self.corners, (*self.sides, *(sides := tuple(sides)))
         for side in sides:
-            check_time()
             kept, levels = [], [(corner, side.level(corner)) for corner in corners]
             for (start, first), (end, second) in pairwise([*levels, *levels[:1]]):
                 kept += [start] * (sign(first) >= 0)
@@ -67,6 +66,7 @@ def errors(problem: Problem) -> list[SimplexPart] | None:
         actions_at.setdefault(exact(losses), set()).update(actions)
     pieces: list[SimplexPart] = []
     for losses_of_vertex, taken in actions_at.items():
+        check_time()
         optimal = where_least(losses_of_vertex, frontier)
         for action, rival, case in product(sorted(taken) if optimal.corners else (), costs, problem.target.allowed(3)):
             piece = optimal.within([_at_most(rival, costs[action], strict=True), *case])

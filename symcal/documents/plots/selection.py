@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import sympy as sp
 
+from symcal.binary.envelope.lower_envelope import Segment
 from symcal.binary.regret import mistakes
 from symcal.documents.narration.binary import TermWriter
 from symcal.documents.plots import actions, binary_loss, optima, polygons
@@ -25,6 +27,7 @@ from symcal.symbolic.symbols import eta, theta
 
 # psi may jump at the end of a piece.
 _JUST_SHORT = 1 - 1e-7
+_OUT_OF_SCALE = "its numbers are too large or too close to draw"
 
 Figure = Plot | Drawing
 Maker = Callable[[Any], Figure]
@@ -52,12 +55,13 @@ def _risk(report: Any) -> Plot:
         return curves.at()
 
 
-def _of_the_optimum(role: str, lack: str) -> Maker:
+def _of_the_optimum(role: str, exists: Callable[[Segment], object], lack: str) -> Maker:
     def make(report: Any) -> Plot:
         with Workbench(report).working():
-            plots: Sequence[Plot] = binary_loss.of_the_optimum(TermWriter(Workbench(report).analysis))["plots"]
+            analysis = Workbench(report).analysis
+            plots: Sequence[Plot] = binary_loss.of_the_optimum(TermWriter(analysis))["plots"]
         if (found := next((plot for plot in plots if plot.y_label == Named(role, 0, eta)), None)) is None:
-            raise NotDefined(lack)
+            raise Undecided(_OUT_OF_SCALE) if any(map(exists, analysis.envelope.segments[1::2])) else NotDefined(lack)
         return found
 
     return make
@@ -76,7 +80,7 @@ def _transfer(curve: Any, reach: float, label: Any) -> Plot:
         kinks = [float(side) * _JUST_SHORT for side in sides if side.is_number and 0 < float(side) < reach]
         value, places = numeric(formula, theta), [*spread(0, reach), *kinks]
     if not (runs := strokes((x, value(x)) for x in sorted([0.0, *places, reach * _JUST_SHORT]))):
-        raise NotDefined("psi is infinite for every positive regret")
+        raise NotDefined("psi is infinite, or too large to draw")
     is_zero = not any(y for run in runs for _, y in run)
     return Plot(theta, label, (PlotLine(runs),), (0, reach), (-0.06, 1.06) if is_zero else None)
 
@@ -131,8 +135,8 @@ def _simplex(report: Any) -> Drawing:
 _BINARY: dict[str, Maker] = {
     "loss": _loss,
     "risk": _risk,
-    "minimizer": _of_the_optimum("g", "on no interval of eta is the least risk attained"),
-    "bayes_risk": _of_the_optimum("H", "on no interval of eta is the least risk finite"),
+    "minimizer": _of_the_optimum("g", attrgetter("attained"), "on no interval of eta is the least risk attained"),
+    "bayes_risk": _of_the_optimum("H", attrgetter("finite"), "on no interval of eta is the least risk finite"),
     "psi": _binary_psi,
 }
 

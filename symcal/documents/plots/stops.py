@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -72,7 +73,8 @@ def written(number: sp.Expr, digits: int = _DIGITS) -> str:
     elif number.is_Rational and abs(number.p) < 1000 and number.q < 1000:
         text = str(number)
     else:
-        digits = max(digits, len(str(int(abs(number)))) + 2) if abs(number) < 10**9 else digits
+        size = abs(float(number))
+        digits = max(digits, len(str(int(size))) + 2) if size < 10**9 else digits
         text = f"≈{decimal(sp.Rational(number) if number.is_Float else number, digits)}"
     return text.replace("-", "−")
 
@@ -80,22 +82,26 @@ def written(number: sp.Expr, digits: int = _DIGITS) -> str:
 def written_apart(numbers: Sequence[sp.Expr], most: int = _KNOWN_DIGITS) -> list[str]:
     """With more digits for those that differ and would read as equal, if `most` digits tell them apart."""
 
-    @cache
-    def read(number: sp.Expr, digits: int) -> sp.Expr:
-        return number if number.is_infinite else sp.Rational(written(number, digits).lstrip("≈").replace("−", "-"))
+    text = cache(written)
 
-    def needed(number: sp.Expr) -> int:
-        rivals = [other for other in alike[read(number, _DIGITS)] if read(other, most) != read(number, most)]
-        return next(n for n in range(_DIGITS, most + 1) if all(read(other, n) != read(number, n) for other in rivals))
+    def read(number: sp.Expr, digits: int) -> Fraction:
+        return Fraction(text(number, digits).lstrip("≈").replace("−", "-"))
 
     alike = defaultdict(list)
-    for number in numbers:
+    for number in {number for number in numbers if not number.is_infinite}:
         alike[read(number, _DIGITS)].append(number)
-    return [written(number, needed(number)) for number in numbers]
+    digits = {}
+    for group in (group for group in alike.values() if len(group) > 1):
+        for number in group:
+            rivals = [other for other in group if read(other, most) != read(number, most)]
+            enough = (n for n in range(_DIGITS, most + 1) if all(read(x, n) != read(number, n) for x in rivals))
+            digits[number] = next(enough)
+    return [text(number, digits.get(number, _DIGITS)) for number in numbers]
 
 
 def _minimizers(segment: Segment, at: Form) -> list[str]:
-    runs = sorted(runs_of(minimizer_set(segment, at)), key=lambda run: float(run[0]))
+    runs = runs_of(minimizer_set(segment, at))
+    runs = sorted(runs, key=lambda run: float(run[0])) if len(runs) > 1 else runs
     ends = written_apart([end for run in runs for end in run[:2]])
     return [
         first if low == high else f"{'[('[open_low]}{first}, {last}{'])'[open_high]}"
