@@ -29,6 +29,7 @@ TABLES = {
     "scoring-rules": ("Proper scoring rules", ["log", "brier", "spherical", "boosting"]),
 }
 HANDOUTS = ("one-versus-rest", "surrogate-calibration", "costs-and-noise")
+EXTRAS = {"one-versus-rest": "slides", "surrogate-calibration": "web"}
 
 
 def rebuild(folder: Path) -> None:
@@ -46,7 +47,7 @@ def rebuild(folder: Path) -> None:
             reports[loss].write(folder / f"{name}.{suffix}", title=title, only=finding)
     reports["hinge"].prove(folder / "Hinge.v")
     for name in HANDOUTS:
-        symcal.handout(name, folder / name, also="slides" if name == "one-versus-rest" else None)
+        symcal.handout(name, folder / name, also=EXTRAS.get(name))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ Row = list[Element]
 _FORMULA = re.compile(r'([(\[]*)<math display="(inline|block)"[^>]*>(.*?)</math>([.,;:?!)\]]*)', re.DOTALL)
 _RELATIONS, _SIGNS, _OPENING, _CLOSING = map(set, ("=<>≤≥≠≈≡⇒⇔⟹⟺", "+−", "([{⟨", ")]}⟩"))
 _SCRIPTED = ("msub", "msup", "msubsup", "munder", "mover", "munderover")
+_TALL, _LARGE = ("mfrac", "mtable", "msqrt", "mroot", "munder", "munderover"), set("∑∏∫⋃⋂")
 # In characters: what is not worth cutting, and what a phone's line may not hold.
 _SHORT, _LONG = 14, 22
 # A browser centres only an accent that has a width of its own.
@@ -45,6 +46,10 @@ def _mend_accent(element: Element) -> None:
 def _mend_row(row: Element) -> None:
     """A space follows the name of an operator. Pandoc takes a sign after a closing bar for that of a number."""
     bars = 0
+    # A bracket that may stretch takes the width of its largest size, even around one plain line.
+    if not any(part.tag in _TALL or part.text in _LARGE or "minsize" in part.attrib for part in row.iter()):
+        for bracket in row.findall("mo[@stretchy='true'][@form]"):
+            bracket.set("stretchy", "false")
     for part, following in zip(list(row), row[1:], strict=False):
         if _is_named_operator(part) and _first(following).tag not in ("mo", "mspace"):
             row.insert(list(row).index(following), Element("mspace", width="0.167em"))

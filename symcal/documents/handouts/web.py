@@ -101,5 +101,6 @@ def contents(course: Course, page: Path) -> dict[Path, bytes]:
     end_of_head = re.search("</head>|$", text, re.IGNORECASE)
     assert end_of_head is not None
     text = text[: end_of_head.start()] + head + text[end_of_head.start() :]
-    text = re.sub(rf"<p>{mark}(\d+)</p>", lambda found: box.render(place=found[1], tabs=shown[int(found[1])]), text)
+    marked = re.compile(rf"(?:<p>)?{mark}(\d+)(?:</p>)?")
+    text = marked.sub(lambda found: box.render(place=found[1], tabs=shown[int(found[1])]), text)
     return {page: text.encode()}

@@ -83,13 +83,12 @@ def figures(course: Course) -> dict[int, list[tuple[Tab, str]]]:
             if any(map(tab.repeats, tried)):
                 continue
             tried.append(tab)
+            only = ("risk", "minimizer") if tab.kind == "binary_target" else ()
+            options = replace(course.options, title=tab.title, only=only)
             try:
                 with course.in_time(item):
-                    figure = interactive.figure(
-                        tab.report(), replace(course.options, title=tab.title), is_embedded=True
-                    )
+                    figure = interactive.figure(tab.report(), options, is_embedded=True)
                 found.setdefault(place, []).append((tab, figure))
             except (InputError, Undecided) as failure:
-                lack = f"the web page lacks an interactive figure of {tab.title or 'this loss'}"
-                warnings.warn(f"{failure}, so {lack}", stacklevel=4)
+                warnings.warn(f"{failure}; the web page lacks a figure of {tab.title or 'this loss'}", stacklevel=4)
     return found

@@ -32,7 +32,7 @@ def _scene(report: Any, only: tuple[str, ...], panels: Panels, is_embedded: bool
     chosen = selection.makers(report, only)
     if not isinstance(report.loss, VectorLoss):
         chosen = chosen if only else {name: chosen[name] for name in _MOVING}
-        figures = selection.made(report, chosen, needs_all=bool(only), is_quiet=is_embedded)
+        figures = selection.made(report, chosen, needs_all=bool(only) or is_embedded, if_defined=is_embedded)
         return stops.of_a_binary_loss(report, figures, panels)
     if not selection.has_simplex(report):
         raise InputError("the interactive figure is for a binary loss, or for three classes and no expert")

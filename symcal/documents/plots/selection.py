@@ -165,10 +165,10 @@ def makers(report: Any, only: Sequence[str]) -> dict[str, Maker]:
     return {name: found[name] for name in only or found}
 
 
-def made(report: Any, chosen: dict[str, Maker], *, needs_all: bool, is_quiet: bool = False) -> dict[str, Figure]:
+def made(report: Any, chosen: dict[str, Maker], *, needs_all: bool, if_defined: bool = False) -> dict[str, Figure]:
     """A figure that cannot be drawn is left out with a warning, unless all are needed or none is left.
 
-    If it `is_quiet`, there is no warning of a figure that does not exist for this loss.
+    With `if_defined`, one that does not exist for this loss is passed over.
     """
     figures, failures = {}, {}
     for name, make in chosen.items():
@@ -177,9 +177,10 @@ def made(report: Any, chosen: dict[str, Maker], *, needs_all: bool, is_quiet: bo
         except Undecided as failure:
             failures[name] = failure
     for name, cause in failures.items():
+        if if_defined and figures and isinstance(cause, NotDefined):
+            continue
         if needs_all or not figures:
             kind = InputError if isinstance(cause, NotDefined) else type(cause)
             raise kind(f"there is no figure {name}: {cause}") from None
-        if not (is_quiet and isinstance(cause, NotDefined)):
-            warnings.warn(f"the figure {name} is left out: {cause}", stacklevel=2)
+        warnings.warn(f"the figure {name} is left out: {cause}", stacklevel=2)
     return figures
