@@ -59,6 +59,11 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
         for part in (node, *node.args) if node.op == "mul" else (node,):
             if not varies(part) or any(each.op in ("sum", "mean") for each in part.walk()):
                 continue
+            if any(name.startswith("#") for name in part.names):  # These hide the entries of a vector.
+                raise InputError(
+                    "a term stands outside the sum over the examples: put brackets around all that is summed, or, "
+                    "if the sum is over the classes, write it as in sum(p[k]**2 for k in classes)"
+                )
             raise InputError(
                 f"{min(part.names, default='the size of the batch')} stands outside the sum over the examples: put "
                 "brackets around all that is summed, and leave out any penalty on the weights"
