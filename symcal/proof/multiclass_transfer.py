@@ -9,6 +9,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symcal.proof.multiclass import Answer, SeparableForm, Signs, Vector
+from symcal.proof.multiclass_links import OffsetScores
 from symcal.proof.rules import Rule
 
 Point = tuple[sp.Expr, sp.Expr]
@@ -160,11 +161,15 @@ class AllThresholds(Rule):
 
 
 class OfProbabilities(Rule):
-    """The loss is one of p = softmax(scale*s), and the decoder reads only the order, so the gaps are the same."""
+    """The loss is one of p = softmax(scale*s), and the decoder reads only the order, so the gaps are the same.
+
+    A `penalty` on the normalizer is bounded below, and a shift of the scores minimizes it on its own.
+    """
 
     scale: sp.Expr
     formula: sp.Expr
     inner: Rule
+    penalty: sp.Expr
 
 
 class EvenNoise(Rule):
@@ -178,7 +183,7 @@ class Reweighted(Rule):
     """The risk is that of the symmetric loss `formula` at the weights `sum_z eta_z*weights[z]`, of sum at most `mass`.
 
     An action's weight falls short of the largest by at least `ratio*r`. So the gap is at least `mass` times the base's
-    psi at `ratio*r/mass`.
+    psi at `ratio*r/mass`. With `scores`, the formula is one of their softmax.
     """
 
     formula: sp.Expr
@@ -187,6 +192,7 @@ class Reweighted(Rule):
     mass: sp.Expr
     ratio: sp.Expr
     base: Rule
+    scores: OffsetScores | None
 
 
 class Restricted(Rule):

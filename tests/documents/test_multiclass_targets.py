@@ -91,3 +91,31 @@ def test_notebooks_and_tables_name_the_target():
     notebook = analyzed("hinge", target="cost(1/4)")._repr_markdown_()
     for shown in (str(table), table._repr_markdown_(), notebook):
         assert "Target: a false positive costs 1/4" in shown and "classification-calibrated" not in shown
+
+
+NORMALIZER = "log(sum(exp(s[k]) for k in classes))"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("loss", "options", "shown", "absent"),
+    [
+        (f"{NORMALIZER} - s[y] + {NORMALIZER}**2/10", {}, r"The loss has a part $\frac{t^{2}}{10}$", "by computer"),
+        (
+            f"(1 + (y == 1))*({NORMALIZER} - s[y])",
+            {"target": [[0, 1, 1], [2, 0, 1], [2, 1, 0]]},
+            r"\begin{proof} Let $p_{k}$ be proportional to $e^{s_{k}}$",
+            "has a part",
+        ),
+        ("(1 - p[y])**2", {}, r"if $\tau > 3/5$, use the fall from $2/5$ to $3/5$", "h'"),
+        ("(1 - p[y])**3", {"classes": 2}, r"G'(q) = \frac{2q (1 - q)}", "q (1 - 2q)"),
+    ],
+)
+def test_a_proof_of_regret_transfer_leaves_out_no_step(loss, options, shown, absent):
+    proof = text(analyzed(loss, **options), only="psi")
+    assert shown in proof and absent not in proof
+
+
+def test_a_sum_without_a_range_is_refused_in_the_users_terms():
+    with pytest.raises(symcal.InputError, match=r"^a term stands outside.*for k in classes"):
+        symcal.analyze("sum(p[k]**2) - 2*p[y]")

@@ -7,6 +7,7 @@ import sympy as sp
 
 from symcal.binary.claims import evidence
 from symcal.documents.narration import multiclass_bounds as bounds
+from symcal.documents.narration.binary.terms import SHORT_FORMULA
 from symcal.documents.narration.multiclass import Narrator, Part, part_of
 from symcal.documents.narration.multiclass_bayes import conjugate_part
 from symcal.documents.narration.multiclass_signs import SignTeller
@@ -18,6 +19,7 @@ from symcal.multiclass.transfer.local_moves import SHARE
 from symcal.multiclass.transfer.regrets import largest_regret
 from symcal.proof import multiclass_transfer as rules
 from symcal.proof.rules import Rule
+from symcal.reals.algebra.shortest_form import size
 from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import theta
 
@@ -33,8 +35,11 @@ def _parts(rule: Rule, narrator: Narrator, *, is_given: bool) -> Iterator[Part]:
             if isinstance(rule, rules.Reweighted):
                 formula = _written(rule.formula, "p" if rule.domain == "simplex" else "s")
                 facts |= {"formula": formula, "weights": sp.ImmutableMatrix(rule.weights)}
+                yield from narrator.parts(rule.scores) if rule.scores else ()
             yield "simpler_problem", facts | {"kind": name}
-            yield from _parts(rule.premises[0], narrator, is_given=False)
+            yield from _parts(
+                rule.base if isinstance(rule, rules.Reweighted) else rule.premises[0], narrator, is_given=False
+            )
             yield name, facts
         case rules.SymmetricRisk():
             is_quoted = is_given and rule.source == "proper"
@@ -46,7 +51,8 @@ def _parts(rule: Rule, narrator: Narrator, *, is_given: bool) -> Iterator[Part]:
         case rules.Pooling() | rules.PooledCurvature() | rules.PlugInDistance():
             yield from _parts(rule.risk, narrator, is_given=is_given)
             yield from [] if isinstance(rule, rules.PlugInDistance) else [("pooled_pair", {})]
-            yield name, facts | {"power": rule.risk.power}
+            is_evident = size(rule.weight) <= SHORT_FORMULA and not rule.weight.has(sp.Piecewise)
+            yield name, facts | {"power": rule.risk.power, "is_evident": is_evident}
         case rules.SplitSaves():
             yield part_of(rule.form)
             yield name, facts | _sizes(rule) | {"rule": rule}
@@ -77,7 +83,7 @@ def _sizes(rule: rules.SplitSaves) -> dict[str, sp.Expr]:
     """On the simplex they are relative to the top entry."""
     if rule.high == sp.oo:
         return {"x": rule.form.x, "d": -rule.low / 2, "m": rule.slope, "M": rule.bend, "u": rule.step}
-    top = sp.Symbol("x", positive=True)
+    top = sp.Symbol("tau", positive=True)
     m, most = rule.slope / ((1 + SHARE) * top), rule.bend / ((1 - 2 * SHARE) * top) ** 2
     return {"x": rule.form.x, "d": SHARE * top, "m": m, "M": most, "u": rule.step * top}
 

@@ -44,7 +44,8 @@ def _through_softmax(problem: Problem) -> PsiBound | None:
     if (inner := _of_softmax(problem)) is None or (found := inner.once(by_rules)) is None:
         return None
     assert problem.softmax is not None
-    return replace(found, argument=OfProbabilities(problem.softmax[0].scale, inner.loss.formula, found.argument))
+    softmax = problem.softmax[0]
+    return replace(found, argument=OfProbabilities(softmax.scale, inner.loss.formula, found.argument, softmax.penalty))
 
 
 def _even_noise(problem: Problem) -> PsiBound | None:
@@ -71,13 +72,13 @@ def _reweighted(problem: Problem) -> PsiBound | None:
     chosen = chosen_by(problem.target)
     if chosen is None or (problem.target == largest(chosen) and problem.symmetric):
         return None
-    for _, mixture in ordered_mixtures(problem):
+    for scores, mixture in ordered_mixtures(problem):
         base = problem.of_table(mixture.base).with_target(largest(chosen))
         if base.symmetric and (found := _if_defined(base)) is not None:
             weights = product(problem.target.noise_matrix(problem.labels), mixture.weights)
             if ratio := least_ratio(problem, product(base.target.cost_matrix(base.labels), transposed(weights))):
                 mass = max((sp.Add(*row) for row in weights), key=by_size)
-                argument = Reweighted(base.loss.formula, base.domain, weights, mass, ratio, found.argument)
+                argument = Reweighted(base.loss.formula, base.domain, weights, mass, ratio, found.argument, scores)
                 return PsiBound(argument, Stretched(found.curve, mass, ratio / mass), False)
     return None
 
