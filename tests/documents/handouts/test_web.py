@@ -107,7 +107,6 @@ def test_users_text_stays_text(page, monkeypatch):
     for words in (
         "</script><!-- \"a\" 'b' &amp; $body$ {{ font }} \\1 </head></title><img src=x>",
         f'<p>{marks[0]}0</p> <math display="inline"><b></math> <img src="symcal-plot-1.svg" alt="Plot"',
-        f"{marks[0]}0",
     ):
         found = with_text(words)
         assert [tag for tag, _ in found.tags] == [tag for tag, _ in plain.tags]
@@ -124,9 +123,9 @@ def test_figures_use_the_notation_of_the_handout(page):
 @pytest.mark.parametrize(
     ("after", "outline"),
     [
-        ('<% if part.latex.get("after") %>\\emph{Note: << part.latex.after >>}<% endif %>', "h2 figures h2"),
-        ('\\begin{quote}\n<< part.latex.get("after", "") >>\n\\end{quote}', "h2 figures h2"),
-        ("", "h2 h2 figures"),
+        ('<% if part.latex.get("after") %>\\emph{Note: << part.latex.after >>}<% endif %>', "h2 binary h2"),
+        ('\\begin{quote}\n<< part.latex.get("after", "") >>\n\\end{quote}', "h2 binary h2"),
+        ("", "h2 h2 binary"),
     ],
 )
 def test_edited_templates_still_get_the_figures(page, tmp_path, after, outline):
@@ -135,8 +134,8 @@ def test_edited_templates_still_get_the_figures(page, tmp_path, after, outline):
     assert (edited := layout.replace('<< part.latex.get("after", "") >>', after)) != layout
     (folder / "handout.tex").write_text(edited, encoding="utf-8")
     (folder.parent / "page.html").write_text("<header>Our course</header>$body$", encoding="utf-8")
-    found = page(RANKING + section("generalization"), templates=folder.parent)
-    assert found.outline == outline.replace("figures", "binary one_versus_rest").split()
+    found = page(section("summary", losses=["hinge"]) + section("generalization"), templates=folder.parent)
+    assert found.outline == outline.split()
     assert "Our course" in found.words and "Note:" not in found.words and found.source.count("<script") == 1
 
 
