@@ -139,7 +139,7 @@ def _optimum(report: Any) -> Facts:
     found = groundwork(report, {})
     rows = decided(found["optimum"])["rows"]
     writer, regions = TermWriter(Workbench(report).analysis), found["minima"]["regions"]
-    slope, is_continuous = found["minima"]["derivative"], not found["definition"]["may_jump"]
+    slope, is_continuous = found["minima"]["derivative"], report.continuous.holds
     is_brief = is_continuous and len(regions) <= _MOST_REGIONS and _fits_in_line(*(each["slope"] for each in regions))
     return found | {
         "results": binary.closed_results(writer),

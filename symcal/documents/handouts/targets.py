@@ -33,9 +33,7 @@ def _noise(posed: PosedLoss) -> str | None:
 
 def _topic(posed: PosedLoss) -> tuple[Any, ...]:
     """Sections on one topic get the same heading."""
-    aim, noise = _aim(posed), _noise(posed)
-    is_on_assumption = (aim, noise) == ("zero-one", None) and posed.target.assumption is not None
-    return isinstance(posed.loss, Loss), posed.classes, aim, noise, is_on_assumption
+    return isinstance(posed.loss, Loss), posed.classes, _aim(posed), _noise(posed), posed.target.assumption is None
 
 
 def _terms(posed: PosedLoss) -> list[str]:
@@ -59,6 +57,7 @@ def _study(given: TitledLoss, posed: PosedLoss, subjects: Subjects, earlier: Seq
     shared = {
         "title": subjects.title(given),
         "report": report,
+        "is_assumed": posed.target.assumption is not None,
         "is_solved": bool(solving),
         "is_listed": any(not before.posed or before.posed[0].target.noise is None for before in solving),
         "decoder": decoder_in_words(posed.target, posed.loss),
