@@ -32,8 +32,8 @@ from symcal.symbolic.symbols import HALF, eta
 
 Facts = dict[str, Any]
 
-MOST_CLASSES, MOST_EXAMPLES, MOST_MISSES = 4, 6, 4
-LARGEST_DENOMINATOR, LONGEST_ENTRY = 400, 10
+MOST_CLASSES, MOST_TRIED, MOST_MISSES = 4, 16, 4
+LARGEST_NUMBER, LONGEST_ENTRY = 400, 10
 
 
 def _on_top(point: Vector) -> tuple[int, ...]:
@@ -47,9 +47,12 @@ def _plainly(point: Vector) -> Vector:
     return decimals(point)
 
 
-def _is_friendly(point: Vector) -> bool:
-    numbers = (number for entry in point for number in entry.atoms(sp.Rational))
-    return max(map(size, point)) <= LONGEST_ENTRY and all(max(abs(x.p), x.q) <= LARGEST_DENOMINATOR for x in numbers)
+def _largest_number(best: Step) -> int:
+    return max(max(abs(int(x.p)), int(x.q)) for x in sp.Tuple(*best["eta"], *best["point"]).atoms(sp.Rational))
+
+
+def _is_friendly(best: Step) -> bool:
+    return max(map(size, best["point"])) <= LONGEST_ENTRY and _largest_number(best) <= LARGEST_NUMBER
 
 
 def _decoded(probabilities: Vector, point: Vector) -> Step:
@@ -75,12 +78,11 @@ def _working(problem: Problem, best: Step) -> Step | None:
 def _candidates(problem: Problem, holds: bool) -> Iterator[Step]:
     """With round numbers first. For a loss that is not calibrated, only those that show it."""
     misses = 0
-    # At 1/2 a hinge has several best predictions, which would blur the point.
-    for vector in sorted(variants.vectors(problem.labels), key=lambda each: not holds and HALF in each):
+    for vector in sorted(variants.vectors(problem.labels), key=lambda each: (max(x.q for x in each) > 10, max(each))):
         for probabilities in [vector] if problem.symmetric or holds else permutations(vector):
             if (best := _best(problem, probabilities)) is None and (misses := misses + 1) >= MOST_MISSES:
                 return
-            if best is not None and _is_friendly(best["point"]) and (holds or best["wrong"]):
+            if best is not None and _is_friendly(best) and (holds or best["wrong"]):
                 yield best
 
 
@@ -88,7 +90,12 @@ def _example(item: Item, problem: Problem, holds: bool, turn: int) -> Step | Non
     if item.eta is not None:
         is_plain = all(entry.is_Rational and entry > 0 for entry in item.eta)
         return _best(problem, item.eta) if is_plain else None
-    found = list(islice(_candidates(problem, holds), MOST_EXAMPLES))
+
+    def effort(best: Step) -> tuple[bool, int]:
+        """At 1/2 a hinge has several best predictions, which would blur a failure."""
+        return not holds and HALF in best["eta"], _largest_number(best)
+
+    found = sorted(islice(_candidates(problem, holds), MOST_TRIED), key=effort)[: variants.FEWEST_CHOICES]
     if not found:
         return None
     best = variants.chosen(found, turn)

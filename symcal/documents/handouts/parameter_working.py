@@ -61,7 +61,8 @@ def _formulas(writer: CaseWriter, role: str, of: Callable[[Piece], Form]) -> tup
     for form, same in groupby(writer.analysis.partition.pieces, key=lambda piece: simplified(of(piece))):
         run = list(same)
         where = writer.on(run[0].low, run[-1].high)
-        formula = writer.general(role, writer.function(form, run[0].low, run[0].high), where)
+        formula = writer.function(form, run[0].low, run[0].high)
+        formula = writer.general(role, min(formula, sp.expand_mul(formula), key=size), where)
         require(size(formula) <= LONGEST_SOLUTION)
         rows.append((where[writer.variable], equation(role, formula, writer.variable, where=where)))
     return tuple(rows)

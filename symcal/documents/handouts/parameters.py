@@ -237,6 +237,7 @@ def parameter(item: Item, loss: Loss) -> tuple[Facts, Facts]:
         ],
         "parts": parts,
         "witness": _plainest_witness(member, claim, [case.box for case in fails]) if fails else None,
+        "has_breakpoints": any(part.has(sp.Piecewise, sp.Max, sp.Min, sp.Abs) for part in (loss.pos, loss.neg)),
         "is_mirrored": prover.whole.is_mirrored,
         "scope": f"exercise{item.number}{item.letter}",
         **_groundwork(prover, claim, in_order([*inner, *edges])),
