@@ -210,7 +210,9 @@ def _cuts(task: ExerciseSetting) -> Exercise:
     def position(probability: sp.Expr) -> Bound:
         return subject.analysis.envelope.at(at := subject.at(probability)).attained[0].position(at)
 
-    cost = task.item.cost or task.probability(position, lambda each: each < HALF or not abstains)
+    costs = [each for each in PROBABILITIES if each < HALF or not abstains]
+    rational = [each for each in costs if number(position(each)).is_Rational]
+    cost = task.item.cost or task.probability(position, (rational if len(rational) > 1 else costs).__contains__)
     levels = (cost, 1 - cost) if abstains else (cost,)
     shown = dict(zip(("cost", "rest"), decimals((cost, 1 - cost)), strict=True))
     return shown, {"cuts": [evaluated("g", formula, position(level), level) for level in levels]}

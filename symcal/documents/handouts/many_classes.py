@@ -92,8 +92,9 @@ def _example(item: Item, problem: Problem, holds: bool, turn: int) -> Step | Non
         return _best(problem, item.eta) if is_plain else None
 
     def effort(best: Step) -> tuple[bool, int]:
-        """At 1/2 a hinge has several best predictions, which would blur a failure."""
-        return not holds and HALF in best["eta"], _largest_number(best)
+        """At 1/2 a hinge has several best predictions, and on an edge of the simplex equations do not suffice."""
+        is_on_an_edge = problem.domain == "simplex" and 0 in best["point"]
+        return is_on_an_edge or (not holds and HALF in best["eta"]), _largest_number(best)
 
     found = sorted(islice(_candidates(problem, holds), MOST_TRIED), key=effort)[: variants.FEWEST_CHOICES]
     if not found:

@@ -260,6 +260,5 @@ def parameter(item: Item, loss: Loss) -> tuple[Facts, Facts]:
         "symbol": symbol,
         "extent": "some" if holds and fails else "all" if holds else "none",
         "has_hint": "falling_test" in rules,
-        "may_be_unbounded": claim == "calibrated" and "unbounded" in rules,
         "wants_formula": answer["minimizer"] is not None,
     }, answer | {"marks": marks}

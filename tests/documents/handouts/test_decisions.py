@@ -38,6 +38,14 @@ def test_an_exercise_without_an_answer_is_refused(written, keys, message):
         written(f"[[exercises]]\n{keys}")
 
 
+@pytest.mark.parametrize("kind", ["costs", "abstention"])
+def test_the_variants_prefer_cuts_that_are_fractions(plan_file, kind):
+    (item,) = read_plan(plan_file(f'[[exercises]]\nkind = "{kind}"\nloss = "matsushita"')).exercises
+    subjects = Subjects()
+    cuts = {cut.terms[0].value for turn in range(10) for cut in exercise(item, subjects, turn, [], set())[1]["cuts"]}
+    assert {abs(float(cut)) for cut in cuts} == {3 / 4, 4 / 3}
+
+
 def test_the_lecturer_is_told_if_a_section_proves_the_same(written):
     with pytest.warns(UserWarning, match="students can look up the answer"):
         written("".join(f'[[{key}]]\nkind = "multiclass"\nloss = "softmax"\n' for key in ("sections", "exercises")))
