@@ -88,8 +88,7 @@ def _candidates(problem: Problem, holds: bool) -> Iterator[Step]:
 
 def _example(item: Item, problem: Problem, holds: bool, turn: int) -> Step | None:
     if item.eta is not None:
-        is_plain = all(entry.is_Rational and entry > 0 for entry in item.eta)
-        return _best(problem, item.eta) if is_plain else None
+        return _best(problem, item.eta)
 
     def effort(best: Step) -> tuple[bool, int]:
         """At 1/2 a hinge has several best predictions, and on an edge of the simplex equations do not suffice."""
@@ -127,6 +126,8 @@ def many_classes(item: Item, given: TitledLoss, turn: int) -> tuple[Facts, Facts
     loss: Any = given.loss
     if loss.outputs != K:
         raise InputError("this kind of exercise needs a loss of one entry for each class")
+    if item.eta and (len(item.eta) > MOST_CLASSES or not all(entry.is_Rational and entry > 0 for entry in item.eta)):
+        raise item.table.fault("eta", f"to be worked by hand, it must be at most {MOST_CLASSES} positive fractions")
     report = analyze(loss, classes=len(item.eta) if item.eta else loss.classes or 3, timeout=None)
     problem, holds = Workbench(report).problem, bool(decided(report.calibrated).holds)
     argument = sp.Symbol("p" if loss.prediction == "probability" else "s")

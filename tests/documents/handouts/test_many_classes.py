@@ -68,5 +68,7 @@ def test_the_lecturers_probabilities_are_used_or_refused(written):
     assert (
         "At other probabilities this fails" in written(text.format("crammer-singer", [0.7, 0.2, 0.1]))["solutions"].tex
     )
-    with pytest.raises(InputError, match="eta: at these probabilities"):
+    with pytest.raises(InputError, match="eta: .* at most 4 positive fractions"):
         written(text.format("softmax", [0.7, 0.3, 0]))
+    with pytest.raises(InputError, match="eta: at these probabilities"):
+        written(text.format("multiclass-focal", [0.7, 0.2, 0.1]))
