@@ -68,6 +68,7 @@ def test_a_formula_a_group_and_code_are_never_cut():
 def test_a_step_of_a_proof_keeps_its_display_and_its_conclusion():
     steps = bulleted(r"Take $x. Y$ with \[x > 0.\] So it is large. Now stop.").split(r"\item ")[1:]
     assert [step.split("\n")[0] for step in steps] == [r"Take $x. Y$ with \[x > 0.\] So it is large.", "Now stop."]
+    assert r"\item" not in bulleted("This was first shown, many years ago, by Prof. J. Doe, e.g. In her thesis.")
 
 
 def test_a_long_list_goes_on_counting_and_a_long_theorem_takes_one_number():
@@ -97,6 +98,10 @@ def test_the_slides_of_a_built_in_handout_are_true_and_fit(name):
     assert re.findall(NUMBERED, document.tex) == re.findall(NUMBERED, handout.tex)
     for theorem in re.findall(r"\\begin\{(theorem|definition|lemma)\}(.*?)\\end\{\1\}", handout.tex, re.DOTALL):
         assert " ".join(theorem[1].split()) in " ".join(document.tex.split())
+    course.sections = [part | {"proofs": False} for part in course.sections]
+    brief = slides(course).tex
+    assert not re.search("[Pp]roof", brief)
+    assert brief.count("{symcalbox}") == document.tex.count("{symcalbox}")
 
 
 @pytest.mark.slow
@@ -137,15 +142,6 @@ def test_the_titles_follow_the_loss(plan_file, loss, said, not_said):
     latex = slides(course_of(plan_file(sections))).tex
     assert [words for words in said if words not in latex] == []
     assert [words for words in not_said if words in latex] == []
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("name", built_in_names())
-def test_slides_without_proofs_keep_the_theorems(plan_file, name):
-    course = course_of(plan_file(f'extends = "{name}"\nproofs = false'))
-    latex = slides(course).tex
-    assert not re.search("[Pp]roof", latex)
-    assert re.findall(NUMBERED, latex) == re.findall(NUMBERED, course.documents()["handout"].tex)
 
 
 @pytest.mark.slow

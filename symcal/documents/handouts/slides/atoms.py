@@ -14,7 +14,11 @@ _ALONE = ("&", "\\\\", r"\item")
 _DISPLAY = re.compile(
     r"\\\[|\$\$|\\begin\s*\{(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath)\*?\}"
 )
-_NEW_THOUGHT = re.compile(r"(?!(?:So|Hence|That|This|Then|Its?)\b)[A-Z]|\\(?:emph|textbf)\b")
+_SENTENCE = re.compile(r"[A-Z]|\\(?:emph|textbf)\b")
+_FOLLOWS_ON = re.compile(r"(?:So|Hence|That|This|Then|Its?)\b")
+# In characters of LaTeX.
+_SHORT_BULLET, _LONG_BULLET, _SHORT_STAGE = 35, 110, 200
+_ABBREVIATION = re.compile(r"\(?(?:(?:[A-Za-z]\.)+|(?:[A-Z][a-z]{1,3}|cf|vs|al|resp|approx)\.)")
 _FULL_STOP = re.compile(r"[.?!](?:\s|\}|''|\$|\\\]|\\end\{\w+\*?\})*$")
 
 
@@ -66,7 +70,7 @@ def is_display(atom: str) -> bool:
 
 
 def ends_sentence(atom: str) -> bool:
-    return bool(_FULL_STOP.search(atom))
+    return bool(_FULL_STOP.search(atom)) and not _ABBREVIATION.fullmatch(atom)
 
 
 def environment(atom: str) -> tuple[str, str]:
@@ -106,8 +110,22 @@ def with_proofs(latex: str) -> list[tuple[Tex, Tex]]:
 def stages(proof: str) -> list[tuple[Tex, Tex]]:
     """As (heading, text), cut at each paragraph that opens with a heading in italics. The first may have none."""
     first, *rest = re.split(r"(?:^|\n\n)\s*\\emph\{(?!Proof)((?:[^{}]|\{[^{}]*\})*)\.\}", proof)
-    pairs = [("", first), *zip(rest[::2], rest[1::2], strict=True)]
-    return [(Tex(heading), Tex(text)) for heading, text in pairs if text.strip()]
+    found = [("", first)] * bool(first.strip())
+    for heading, text in zip(rest[::2], rest[1::2], strict=True):
+        heading = heading[:1].lower() + heading[1:]
+        if found and found[-1][0] and len(found[-1][1]) < _SHORT_STAGE:
+            short_heading, short_text = found.pop()
+            heading, text = f"{short_heading}, and {heading}", f"{short_text}\n\n{text}"
+        found.append((heading, text))
+    return [(Tex(heading), Tex(text)) for heading, text in found]
+
+
+def _is_full(bullet: str, next_word: str) -> bool:
+    if re.search(r"\n\s*\n\s*$", bullet):
+        return True
+    if _FOLLOWS_ON.match(next_word):
+        return len(bullet.rpartition(r"\]")[2]) > _LONG_BULLET
+    return len(bullet) > _SHORT_BULLET
 
 
 def bulleted(latex: str) -> Tex:
@@ -118,13 +136,12 @@ def bulleted(latex: str) -> Tex:
     latex = latex.replace(r"\begin{proof}", r"\emph{Proof of the lemma.}").replace(r"\end{proof}", "")
     items, is_over = [""], False
     for atom in atoms(latex.strip()):
-        if is_over and not (atom.isspace() or is_block(atom)) and _NEW_THOUGHT.match(atom):
+        if is_over and _SENTENCE.match(atom) and _is_full(items[-1], atom):
             items.append("")
         items[-1] += atom
         # The line breaker leaves a mark of its own after a display.
         if any(character.isascii() for character in atom.strip()):
-            is_heading = items[-1] == atom and atom.startswith(r"\emph")
-            is_over = (ends_sentence(atom) and not is_heading) or (is_block(atom) and not is_display(atom))
+            is_over = ends_sentence(atom) or (is_block(atom) and not is_display(atom))
     if len(items) == 1:
         return Tex(items[0])
     body = "".join(f"\\item {item.strip()}\n\n" for item in items)
