@@ -29,7 +29,7 @@
 #set par(justify: false, spacing: 1.2em)
 #set list(marker: text(fill: accent)[•], spacing: 1.1em, indent: 0.4em)
 #set enum(numbering: number => text(fill: accent)[#number.], spacing: 1.1em)
-#show heading: it => if it.level == 1 { section.update(it.body) }
+#show heading: it => if it.level == 1 { section.update(it.body) } else if it.level > 3 { block(strong(it.body)) }
 #show raw: set text(size: 9pt)
 #show regex("[^\s\u{200b}]{36,}"): it => it.text.clusters().chunks(12).map(array.join).join("\u{200b}")
 #show math.equation.where(block: false): it => context {

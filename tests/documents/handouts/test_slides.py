@@ -124,6 +124,7 @@ def test_nothing_of_an_awkward_file_overflows_or_is_lost(plan_file):
     for pdf in fitting_pdfs(slides(course_of(plan_file(text, version="")))):
         shown = pdf_text(pdf)
         assert [word for word in re.findall(r"\b[a-z]+\d+x\b", text) if word not in shown] == []
+        assert "(a) Inner, called 1a" in shown
         for words in ("See item 17", "Claim 1 in Section 1.1", "50% \\end{frame} #1", "Note: kept (A footnote.)"):
             assert words in shown
 
