@@ -29,7 +29,7 @@ TABLES = {
     "scoring-rules": ("Proper scoring rules", ["log", "brier", "spherical", "boosting"]),
 }
 HANDOUTS = ("one-versus-rest", "surrogate-calibration", "costs-and-noise")
-EXTRAS = {"one-versus-rest": "slides", "surrogate-calibration": "web"}
+EXTRAS = {"one-versus-rest": "slides,quiz", "surrogate-calibration": "web"}
 
 
 def rebuild(folder: Path) -> None:

@@ -22,6 +22,7 @@ _OPTIONS = ("title", "author", "date", "paper", "notation", "templates", "engine
 # The module of each name has `contents(course, *paths)`, which gives the bytes of each path.
 _EXTRAS = {
     "slides": ("slides.tex", "slides.pdf"),
+    "quiz": ("quiz.xml",),
     "web": ("handout.html",),
 }
 
@@ -71,6 +72,8 @@ def handout(
         raise InputError(f"variant must be a whole number from 0 up, not {variant!r}")
     timeout, extras = checked_seconds(timeout), _extras(also)
     plan = read_plan(name_or_file)
+    if "quiz" in extras and not plan.exercises:
+        raise plan.top.fault("exercises", "a quiz is made of the exercises, and there are none; add [[exercises]]")
     notation = plan.options["notation"] | read_options(**options).notation
     checked = read_options(**{**plan.options, **options, "notation": notation})
     folder = Path(directory)

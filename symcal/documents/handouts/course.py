@@ -94,13 +94,13 @@ class Course:
                 raise
             check_time()
 
+    def exercise(self, place: int, variant: int) -> Exercise:
+        with self.in_time(item := self.items[place]):
+            return exercise(item, self.subjects, variant - 1, self.items[:place], _vectors_in(self.sections))
+
     def exercises(self, variant: int) -> list[Exercise]:
         """One for each of `items`."""
-        found, shown = [], _vectors_in(self.sections)
-        for place, item in enumerate(self.items):
-            with self.in_time(item):
-                found.append(exercise(item, self.subjects, variant - 1, self.items[:place], shown))
-        return found
+        return [self.exercise(place, variant) for place in range(len(self.items))]
 
     def render(self, template: str, page: Page | None = None, **context: Any) -> Document:
         renamed = self.options.notation.values()

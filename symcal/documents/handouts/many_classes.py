@@ -40,7 +40,7 @@ def _on_top(point: Vector) -> tuple[int, ...]:
     return tuple(k for k, entry in enumerate(point, 1) if all(sign_of(entry - other) >= 0 for other in point))
 
 
-def _plainly(point: Vector) -> Vector:
+def plainly(point: Vector) -> Vector:
     """log(0.2) for -log(5), as it comes out of the equations."""
     if any(entry.has(sp.log) for entry in point) and all(sp.exp(entry).is_Rational for entry in point):
         return tuple(sp.log(inside, evaluate=inside == 1) for inside in decimals([sp.exp(entry) for entry in point]))
@@ -136,7 +136,7 @@ def many_classes(item: Item, given: TitledLoss, turn: int) -> tuple[Facts, Facts
     if best is None or (working := _working(problem, best)) is None:
         question, answer = _general_proof(item, given)
         return asked | question, answer
-    is_smooth, point = working.rule == "slopes", _plainly(best["point"])
+    is_smooth, point = working.rule == "slopes", plainly(best["point"])
     rule = vector_working.in_general(problem, best["eta"]) if is_smooth and holds else None
     stages = [("vector_risk", 1), ("gradient" if is_smooth else "lower_bound", 2), ("best_vector", 2), ("on_top", 1)]
     stages += [("any_probabilities", 2)] * (rule is not None)

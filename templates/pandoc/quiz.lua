@@ -1,0 +1,54 @@
+-- Each outermost quotation becomes HTML of its own, for Moodle and its MathJax filter. The result is a list in JSON.
+
+-- Commands that pandoc and LaTeX's packages know, and MathJax as Moodle sets it up does not.
+local RESPELT = {
+  bm = "\\boldsymbol", mathbbm = "\\mathbb", mathds = "\\mathbb", ensuremath = "", symbf = "\\boldsymbol",
+  coloneqq = "\\mathrel{:=}", coloneq = "\\mathrel{:=}", Coloneqq = "\\mathrel{::=}", eqqcolon = "\\mathrel{=:}",
+  emph = "\\textit", textnormal = "\\textrm", textup = "\\textrm", mathnormal = "\\mathit", allowbreak = "",
+  llbracket = "[\\![", rrbracket = "]\\!]",
+}
+local REQUIRED = { cancel = "cancel", bcancel = "cancel", xcancel = "cancel" }
+
+local function for_mathjax(formula)
+  local latex = formula.text:gsub("\\textcolor%s*(%b{})%s*(%b{})", "{\\color%1%2}"):gsub("{dcases}", "{cases}")
+  latex = latex:gsub("\\(\\?%a*)", function(name)
+    return RESPELT[name] or REQUIRED[name] and ("\\require{%s}\\%s"):format(REQUIRED[name], name)
+  end)
+  return pandoc.Math(formula.mathtype, latex)
+end
+
+-- A command that nothing defines would reach the students in red. Writing MathML reports it.
+local function check(formula)
+  formula.text = formula.text:gsub("\\tag%*?%b{}", "")
+  pandoc.write(pandoc.Pandoc { pandoc.Plain { formula } }, "html", { html_math_method = "mathml" })
+end
+
+-- MathJax starts at \( \[ $$ \begin and \ref, but not if an element ends in the middle of the mark.
+local function inert(word)
+  if not word.text:find("[\\$]") then return nil end
+  local parts = pandoc.Inlines {}
+  for plain, mark in word.text:gmatch("([^\\$]*)([\\$]?)") do
+    parts:insert(pandoc.Str(plain))
+    if mark ~= "" then parts:insert(pandoc.RawInline("html", "<span>" .. mark .. "</span>")) end
+  end
+  return parts
+end
+
+local function picture_refused(image) error("a quiz cannot take in the picture " .. image.src, 0) end
+
+-- The classes are those of Moodle's themes, and the box lets a wide table scroll on a phone.
+local function styled(grid)
+  grid.classes = { "table", "w-auto" }
+  return pandoc.Div(grid, { style = "overflow-x: auto" })
+end
+
+local function html(blocks)
+  blocks:walk { Math = check, Image = picture_refused }
+  blocks = blocks:walk { Math = for_mathjax, Str = inert, Table = styled }
+  return pandoc.write(pandoc.Pandoc(blocks), "html", { html_math_method = "mathjax", wrap_text = "none" })
+end
+
+function Pandoc(document)
+  local pieces = document.blocks:filter(function(block) return block.t == "BlockQuote" end)
+  return pandoc.Pandoc { pandoc.RawBlock("markdown", pandoc.json.encode(pieces:map(function(piece) return html(piece.content) end))) }
+end

@@ -1,0 +1,252 @@
+"""Every answer of a quiz, against brute force on the loss and the numbers that its question shows."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from symcal.documents.handouts import built_in_names
+from symcal.documents.handouts.plan import EXERCISE_KEYS
+from symcal.documents.handouts.quiz import BUILDERS
+from tests.documents.handouts.quiz.minimizing import ETAS, FAR, GridVectorLoss, loss_of
+from tests.documents.handouts.quiz.reading import formulas, questions, seen, value
+
+LOSSES = """
+[losses]
+lopsided = { loss = "exp(-t)", neg = "2*exp(t)" }
+weighted = { loss = "weighted-hinge", params = { w = "(0, oo)" } }
+power = { loss = "(1 - q)^a", params = { a = "(0, 4]" } }
+gce = { loss = "gce", params = { r = "(0, 2]" } }
+"""
+EVERY_KIND = {
+    "minimizer": 'loss = ["logistic", "hinge", "matsushita", "lopsided", "(1 - q)^3"]',
+    "regions": 'loss = ["hinge", "squared-hinge", "max(0, -t)", "min(1, max(0, 1 - t))", "zero-one"]',
+    "bayes-risk": 'loss = ["logistic", "hinge", "sigmoid", "lopsided", "squared-hinge"]',
+    "psi": 'loss = ["logistic", "hinge", "exponential", "max(0, 1 - t, 1 - 2*t)", "savage"]',
+    "calibration": 'loss = ["exp(-t) - t", "lopsided", "sigmoid", "-t", "max(0, -t)"]',
+    "properness": 'loss = ["log", "1 - q", "1 - sign(2*q - 1)", "spherical", "(q <= 1/2)"]',
+    "divergence": 'loss = ["log", "logistic", "exponential"]',
+    "costs": 'loss = ["logistic", "(1 - q)^3"]',
+    "abstention": 'loss = ["matsushita", "lopsided"]',
+    "noise": 'loss = ["logistic", "brier"]',
+    "decode": 'loss = ["hinge", "sigmoid", "brier", "min(1, max(0, 1 - t))", "logistic"]',
+    "counterexample": 'loss = ["hinge", "sigmoid", "max(0, -t)", "1 - q"]',
+    "parameter": 'loss = "weighted"',
+    "multiclass": 'loss = ["softmax", "crammer-singer", "weston-watkins", "lee-lin-wahba", "1 - p[y]"]',
+    "text": "text = 'Why?'\nsolution = 'Because.'",
+}
+MORE_CLAIMS = {"proper": "power", "convex": "power", "minimizer_increasing": "gce"}
+
+
+def numbers(text, pattern):
+    return [value(group) for group in re.search(pattern, text).groups()]
+
+
+def tie_order(text, classes):
+    if listed := re.search(r"in the order ([\d, ]+)", text):
+        return [int(label) - 1 for label in listed[1].split(",")]
+    return list(range(classes))[:: 1 if "to the first class" in text else -1]
+
+
+def can_win(text, vector, label):
+    """Whether some optimal predictions decode to this class, counted from 0."""
+    ends, order = [loss_of(text).bests(eta) for eta in vector], tie_order(text, len(vector))
+    top = ends[label][1]
+    return all(
+        top > ends[k][0] or top == ends[k][0] and order.index(label) <= order.index(k) for k in order if k != label
+    )
+
+
+def switch(loss, cheapest):
+    """The best prediction at the last probability at which the cheapest action changes."""
+    steps = np.arange(600) + 0.5
+    return loss.g((steps[np.flatnonzero(np.diff(np.argmin(cheapest(steps / 600), axis=0)))[-1]] + 0.5) / 600)
+
+
+def asked_number(text):
+    if "L(y, " in text:
+        return GridVectorLoss(text).least(*numbers(text, r"\$\\eta = (.*?)\$"))
+    loss = loss_of(text)
+    if found := re.search(r"Find \$(.*?)\$", text):
+        return value(found[1], **loss.functions)
+    if "false positive" in text:
+        positive, negative = numbers(text, r"positive costs \$(.*?)\$, a false negative \$(.*?)\$")
+        return switch(loss, lambda eta: [positive * (1 - eta), negative * eta])
+    if "abstain" in text:
+        (cost,) = numbers(text, r"abstain at the cost \$(.*?)\$")
+        return switch(loss, lambda eta: [eta, 0 * eta + cost, 1 - eta])
+    if "flipped" in text:
+        pos, neg, eta = numbers(
+            text, r"flipped with probability \$(.*?)\$.*?probability \$(.*?)\$.*?probability \$(.*?)\$"
+        )
+        return loss.g(eta * (1 - pos) + (1 - eta) * neg)
+    (vector,) = numbers(text, r"probabilities are \$(.*?)\$. Find the excess error")
+    (winner,) = (label for label in range(len(vector)) if can_win(text, vector, label))
+    return max(vector) - vector[winner]
+
+
+def place_in(feedback):
+    return {name: value(at) for name, at in re.findall(r"\$\\?(eta|theta|q|p|t) = ([\d./-]+)\$", feedback)}
+
+
+def check_numerical(question):
+    (right, *wrong), truth = question.answers, float(asked_number(question.text))
+    places = int(re.search(r"to (\d) decimal places", question.text)[1])
+    unit, blur = 10.0**-places, 2e-7
+
+    def takes(answer, number, slack=1e-12):
+        return abs(number - float(answer.text)) <= answer.tolerance + slack
+
+    roundings = {round(truth + side * blur, places) for side in (1, -1)}
+    assert takes(right, truth, blur) and all(takes(right, each) for each in roundings)
+    assert not takes(right, max(roundings) + unit) and not takes(right, min(roundings) - unit)
+    assert value(formulas(seen(question.element.findtext("generalfeedback/text")))[0]) == pytest.approx(
+        truth, 1e-4, blur
+    )
+    for first, second in combinations(question.answers, 2):
+        assert not takes(first, float(second.text), second.tolerance)
+    for answer in wrong:
+        if named := re.match(r"This is \$(.*?)\$", answer.feedback):
+            slipped = value(named[1], **loss_of(question.text).functions, **place_in(answer.feedback))
+            assert takes(answer, slipped, 1e-5), answer
+        if named := re.match(r"This is the risk of \$(.*?)\$", answer.feedback):
+            eta = numbers(question.text, r"\$\\eta = (.*?)\$")
+            assert takes(answer, GridVectorLoss(question.text).risk(*eta, value(named[1])), 1e-9)
+
+
+def formula_rows(question):
+    loss, name = loss_of(question.text), re.search(r"formula gives \$(.*?)\$", question.text)[1]
+    points = [{"eta": x, "theta": x, "q": y, "p": y} for x, y in zip(ETAS, np.roll(ETAS, 7), strict=True)]
+    if condition := re.search(r"whenever \$(.*?)\$", question.text):
+        points = [point for point in points if value(condition[1], **point)]
+
+    def row(latex):
+        return np.array([value(latex, **point, **loss.functions) for point in points], float)
+
+    for answer in question.answers[1:]:
+        (formula,), at = formulas(answer.text), place_in(answer.feedback)
+        given, stated = re.search(r"it gives \$(.*?)\$, whereas \$(.*?)\$", answer.feedback).groups()
+        named, true = stated.split(" = ")
+        assert value(formula, **at) == pytest.approx(value(given), 1e-4, 1e-9)
+        assert value(named, **loss.functions) == pytest.approx(value(true), 1e-4, 1e-6)
+        assert value(given) != pytest.approx(value(true), 1e-4)
+        if slip := re.match(r"This is \$(.*?)\$", answer.feedback):
+            assert (
+                np.isclose(row(slip[1]), row(formula), 1e-5, 1e-5).sum() >= len(points) - 1
+            )  # g may be no point at 1/2
+    return row(name), [row(*formulas(answer.text)) for answer in question.answers]
+
+
+def minimizer_rows(question):
+    loss, grid = loss_of(question.text), np.arange(-300, 301) / 100
+    (eta,) = numbers(question.text, r"at \$\\eta = (.*?)\$")
+    grid = np.append(
+        grid[(grid >= loss.low) & (grid <= loss.high)],
+        [x for x in [loss.g(eta)] if abs(x) < 3 and abs(100 * x - round(100 * x)) > 1e-4],
+    )
+    rows = [value(*formulas(a.text), **{loss.v: grid}) if "$" in a.text else grid > FAR for a in question.answers]
+    return loss.is_best(eta, grid), rows
+
+
+def parameter_rows(question):
+    whole, name, claim = re.search(
+        r"Let \$([^$]*)\$. For which of these \$\\?(\w+)\$ .* (\w+)( minimizer)?\?",
+        question.text.replace(" minimizer?", "?"),
+    ).groups()[:3]
+    grid = np.array([x for x in (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3) if value(whole, **{name: x})])
+    truth = [loss_of(question.text, **{name: x}).claims()[claim]() for x in grid]
+    rows = [
+        value(*formulas(a.text), **{name: grid}) if "$" in a.text else grid * 0 + ("all" in a.text)
+        for a in question.answers
+    ]
+    return np.array(truth), rows
+
+
+def is_true(text, choice):
+    loss = loss_of(text)
+    if "which predicted class" in text:
+        (vector,), entries = numbers(text, r"probabilities are \$(.*?)\$"), value(*formulas(choice))
+        top = max(tie_order(text, len(vector)), key=lambda label: entries[label])
+        return all(map(loss.is_best, vector, entries)) and choice.endswith(f"class {top + 1}.")
+    if label := re.search(r"can class (\d) be predicted", text):
+        vector, label = value(*formulas(choice)), int(label[1]) - 1
+        assert sum(vector) == pytest.approx(1)
+        return vector[label] < max(vector) and can_win(text, vector, label)
+    claims = loss.claims()
+    if "calibrated" in choice:
+        return claims["calibrated"]() != ("not calibrated" in choice) and compares(loss, *formulas(choice))
+    if "not proper" in choice:
+        eta = place_in(choice)["eta"]
+        return not claims["proper"]() and loss.is_best(eta, eta) == ("although" in choice)
+    return claims["proper"]() and claims["strictly"]() == ("is strictly" in choice)
+
+
+def compares(loss, comparison):
+    left, relation, right = re.split(" ([<=>]) ", comparison)
+    left, right = (round(value(side, **loss.functions), 8) for side in (left, right))
+    return {"<": left < right, "=": left == right, ">": left > right}[relation]
+
+
+def check_multichoice(question):
+    text = question.text
+    assert len({answer.text for answer in question.answers}) == len(question.answers) > 1
+    ways = {"Which formula": formula_rows, "minimize this risk at": minimizer_rows, "which of these": parameter_rows}
+    if way := next((way for words, way in ways.items() if words in text), None):
+        truth, rows = way(question)
+        truths = [np.allclose(row * 1.0, truth * 1.0, 1e-5, 1e-6) for row in rows]
+        assert not any(np.allclose(first * 1.0, second * 1.0) for first, second in combinations(rows, 2))
+    elif "L(y, " in text:
+        (eta,), least = numbers(text, r"\$\\eta = (.*?)\$"), asked_number(text)
+        truths = [GridVectorLoss(text).risk(eta, value(*formulas(a.text))) < least + 1e-9 for a in question.answers]
+    else:
+        truths = [is_true(text, answer.text) for answer in question.answers]
+    assert truths == [answer.fraction == 100 for answer in question.answers]
+
+
+def check(found):
+    for question in found:
+        try:
+            shown = seen(" ".join(question.element.itertext()))
+            assert not re.search(r"Exercise|as above|\?\?|\[U\+", shown)
+            assert seen(question.element.findtext("generalfeedback/text"))
+            if question.form != "essay":
+                assert [answer.fraction for answer in question.answers] == [100] + [0] * len(question.answers[1:])
+                assert all(answer.feedback for answer in question.answers[1:])
+                (check_numerical if question.form == "numerical" else check_multichoice)(question)
+        except Exception as error:
+            error.add_note(f"{question.text}\n" + "\n".join(map(str, question.answers)))
+            raise
+    assert len({(each.category, each.text, *each.answers[:1]) for each in found}) == len(found) > 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", built_in_names())
+def test_every_answer_of_a_built_in_handout(quiz_of, name):
+    check(questions(quiz_of(name)))
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [pytest.param(kind, marks=[] if kind == "costs" else pytest.mark.slow) for kind in EVERY_KIND],
+)
+def test_every_answer_of_each_kind(quiz, kind):
+    check(questions(quiz(f'{LOSSES}[[exercises]]\nkind = "{kind}"\n{EVERY_KIND[kind]}')))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("claim", "loss"), MORE_CLAIMS.items())
+def test_every_answer_on_the_other_claims_of_a_family(quiz, claim, loss):
+    check(questions(quiz(f'{LOSSES}[[exercises]]\nkind = "parameter"\nclaim = "{claim}"\nloss = "{loss}"')))
+
+
+def test_every_kind_has_questions_and_is_checked():
+    assert set(BUILDERS) == set(EVERY_KIND) == set(EXERCISE_KEYS)
+
+
+def test_the_brute_force_notices_a_wrong_key(quiz):
+    found = questions(quiz('[[exercises]]\nkind = "bayes-risk"\nloss = "exponential"'))
+    assert {question.form for question in found} == {"multichoice", "numerical"}
+    for question in found:
+        with pytest.raises(AssertionError):
+            check([question._replace(text=question.text.replace("e^{-t}", "3e^{-t}"))])
