@@ -172,7 +172,7 @@ def test_reading_from_several_threads():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_files_as_they_are_saved(encoding, end):
-    assert decode(f"f(z) ={end}(1 − z)₊{end}".encode(encoding)) == "f(z) =\n(1 − z)₊\n"
+    assert decode(f"φ(z) ={end}(1 − z)₊{end}".encode(encoding)) == "φ(z) =\n(1 − z)₊\n"
 
 
 @pytest.mark.parametrize("data", ["(1 - t)²".encode("latin-1"), b"\x7fELF\0\0\0\0\1\0"])
