@@ -63,11 +63,15 @@ def _plots_apart(document: Document) -> Document:
 def _html(document: Document) -> str:
     with scratch_folder() as folder:
         try:
-            return html_page(_plots_apart(document), folder, ("anchors", *FILTERS, "web"))
+            page = html_page(_plots_apart(document), folder, ("anchors", *FILTERS, "web"))
         except NoScratchSpace:
             raise
         except InputError as error:
             raise _refusal(error) from None
+    # The filter lets a picture pass that is named like our plots.
+    if namesake := re.search(r'<img src="(symcal-plot-\d+\.svg)"', page):
+        raise _refusal(InputError(f"one file cannot take in the picture {namesake[1]}"))
+    return page
 
 
 def _refusal(error: InputError) -> InputError:

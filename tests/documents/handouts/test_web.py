@@ -151,6 +151,7 @@ def test_a_figure_that_takes_too_long_is_left_out(page):
     [
         (section("text", text=r"\begin{picture}(9,9)\put(0,0){\line(1,1){9}}\end{picture}"), r"sections\[2\].text"),
         (section("takeaway", after=r"\includegraphics{https://example.org/a.png}"), r"sections\[2\].after"),
+        (section("takeaway", after=r"\includegraphics{symcal-plot-1.svg}"), r"sections\[2\].after"),
         (section("takeaway", before=r"$\sideset{_a}{^b}\sum$"), r"sections\[2\].before"),
         (section("takeaway", before=r"\setcounter{section}{4}"), r"sections\[2\].before"),
     ],
