@@ -126,6 +126,8 @@ def test_a_newer_argument_comes_with_its_lemmas(everything):
 def test_the_ranges_of_a_multiclass_family(everything):
     text = whole(analyzed("-log(p[y]) + c*(1 - p[y])", c=">= -5"), everything).tex
     assert r"yes for $c > -2$; no for $-5 \le c \le -2$" in text
+    text = whole(symcal.analyze("softmax", classes="K"), everything).tex
+    assert r"yes for $K \ge 2$" in text and "dashed lines" in text and "on a grid" not in text
 
 
 def test_a_table_that_is_said_to_have_all_vertices_has_them(tmp_path):

@@ -10,8 +10,9 @@ import sympy as sp
 
 from symcal.documents.narration.multiclass import NarratedCase, Region
 from symcal.documents.options import DocumentOptions
+from symcal.documents.plots.simplex import simplex_picture
 from symcal.errors import Undecided
-from symcal.model.vector_loss import VectorLoss
+from symcal.model.vector_loss import K, VectorLoss
 from symcal.multiclass.closed_forms import bayes_source
 from symcal.multiclass.problem import Problem
 from symcal.report.workbench import Workbench
@@ -38,8 +39,9 @@ def uses_copy(options: DocumentOptions, context: dict[str, Any]) -> bool:
 
 def _ranges(report: Any, regions: list[Region]) -> dict[str, Any]:
     """The answers by the values of one symbol. With none listed, the template speaks of all values, or of some."""
-    if len(regions) == 1 and len(report.loss.parameters) == 1 and report.classes != "K":
-        regions = [(regions[0][0], tuple((each.symbol, each.range) for each in report.loss.parameters))]
+    if len(regions) == 1:
+        free = [(each.symbol, each.range) for each in report.loss.parameters]
+        regions = [(regions[0][0], (*free, *[(K, sp.Interval(2, sp.oo))] * (report.classes == "K")))]
     symbols = {symbol for _, conditions in regions for symbol, _ in conditions}
     if len(symbols) != 1 or any(len(conditions) != 1 for _, conditions in regions):
         return {"variable": None, "regions": ()}
@@ -72,5 +74,7 @@ def released_context(report: Any, context: dict[str, Any], member: VectorLoss) -
         with suppress(Undecided), Workbench(report).working():
             sources = bayes_source(Problem(member, Workbench(report).problem.classes))
     picture = context["picture"] and vars(context["picture"]) | {"is_numeric": True}
+    if report.calibrated.holds and report.classes in (3, "K"):
+        picture = vars(simplex_picture(Problem(member, 3), None, (), is_calibrated=True)) | {"is_numeric": False}
     views = {"claims": list(claims.values()), "parts": parts, "sources": sources, "picture": picture}
     return {name: value for name, value in context.items() if name != "proofs"} | views

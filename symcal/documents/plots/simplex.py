@@ -80,7 +80,7 @@ def _off_the_ties(etas: Any) -> Any:
     return pushed / pushed.sum(axis=1, keepdims=True)
 
 
-def simplex_picture(problem: Problem, mark: Any, setting: tuple[Any, ...]) -> Picture:
+def simplex_picture(problem: Problem, mark: Any, setting: tuple[Any, ...], *, is_calibrated: bool = False) -> Picture:
     """`mark` is a counterexample, or None."""
     rows = [[_triangle(row, place) for place in range(2 * (_ROWS - row) - 1)] for row in range(_ROWS)]
     etas = _off_the_ties(np.array([triangle.mean(axis=0) for row in rows for triangle in row]))
@@ -90,7 +90,7 @@ def simplex_picture(problem: Problem, mark: Any, setting: tuple[Any, ...]) -> Pi
         Path(tuple(map(in_triangle, (corners[k], middles[k - 1], centre, middles[k - 2]))), None, fill=TINTS[k])
         for k in range(3)
     ]
-    choices = _choices(problem, etas)
+    choices = etas.argmax(axis=1) if is_calibrated else _choices(problem, etas)
     remaining = iter(choices)
     for row in rows:
         for wrong, cells in groupby(row, key=lambda _: next(remaining) == _WRONG):
