@@ -119,7 +119,7 @@ def decoders_to_try(analysis: Analysis) -> Iterator[Decoder]:
     if analysis.loss.prediction == "probability":
         yield PlugIn()
     for order in _orders(analysis):
-        cuts = [_plainest(room, analysis.boundary) for room in fitting_levels(analysis, order).rooms or ()]
+        cuts = [plainest(room, analysis.boundary) for room in fitting_levels(analysis, order).rooms or ()]
         if cuts and all(compare(*pair) <= 0 for pair in pairwise(cuts)):
             levels = [expression(cut) for cut in cuts]
             if not any(level.has(Enclosure) for level in levels):
@@ -135,7 +135,7 @@ def _orders(analysis: Analysis) -> list[tuple[int, ...]]:
     return [rising, rising[::-1]]
 
 
-def _plainest(room: Room, model: Form) -> Bound:
+def plainest(room: Room, model: Form) -> Bound:
     return point_between(room.low.at, room.high.at, model) if compare(room.low.at, room.high.at) else room.low.at
 
 

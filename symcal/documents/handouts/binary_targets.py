@@ -2,36 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations, pairwise
 from statistics import mode
 from typing import Any
 
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
-from symcal.binary.envelope.candidates import Candidate, Window
-from symcal.binary.targets.actions import Action, actions_of, allowed, common, inside
+from symcal.binary.targets.actions import actions_of, allowed
 from symcal.documents.derivations.binary import groundwork
 from symcal.documents.derivations.one_versus_rest import approximated
+from symcal.documents.handouts.binary_decoders import regions, remedy, shared_optimum, switches, why_it_fits
 from symcal.documents.handouts.subjects import Subject, decided
 from symcal.documents.handouts.working import working
 from symcal.documents.narration import binary
 from symcal.documents.narration.binary import targets
-from symcal.documents.narration.binary.terms import TermWriter, described, number, span, weighted, window_set
+from symcal.documents.narration.binary.terms import LONGEST_NUMBER, TermWriter, number, weighted, window_set
 from symcal.documents.plots.curves import Plot, PlotLine
 from symcal.errors import InputError
 from symcal.model.costs import CostMatrix
 from symcal.model.decoders import Argmax, RejectionBand, Threshold
+from symcal.proof.binary import UnboundedRisk
 from symcal.proof.binary_targets import ChosenNotOptimal, NoiseDistorts, NoiseRescales
 from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Terms
 from symcal.reals import Enclosure
-from symcal.reals.algebra.forms import Form
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.attempts import optional
-from symcal.reals.cells import by_value
 from symcal.reals.signs.constants import approximately, compare, point_between
 from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import HALF, eta
@@ -39,21 +37,8 @@ from symcal.symbolic.symbols import HALF, eta
 Facts = dict[str, Any]
 
 _MOST_LINES, _MOST_GRAPHS, _MOST_REGIONS = 6, 4, 5
-_LONGEST_PSI, _LONGEST_IN_LINE = 20, 40
+_LONGEST_PSI, _LONGEST_IN_LINE, _LONGEST_UNBROKEN = 20, 40, 14
 _FAR = 1e6
-
-
-def _is_wide(window: Window | None) -> bool:
-    return window is not None and compare(window.low, window.high) < 0
-
-
-def _switches(analysis: Analysis) -> list[tuple[Form, Action, Action]]:
-    """Each eta at which the best action changes, with the actions below and above it."""
-    wide = [(action.optimal, action) for action in actions_of(analysis) if action.optimal and _is_wide(action.optimal)]
-    wide.sort(key=lambda pair: by_value(pair[0].low))
-    return [
-        (right.low, below, above) for (left, below), (right, above) in pairwise(wide) if compare(left.low, right.low)
-    ]
 
 
 def _expected(neg: sp.Expr, pos: sp.Expr) -> sp.Expr:
@@ -65,7 +50,7 @@ def _cost_plot(analysis: Analysis, names: Sequence[str]) -> Plot | None:
     lines = tuple(PlotLine((((0, neg), (1, pos)),), name) for (neg, pos), name in zip(ends, names, strict=True))
     if len(lines) > _MOST_LINES:
         return None
-    corners = (0, *(approximately(at) for at, _, _ in _switches(analysis)), 1)
+    corners = (0, *(approximately(at) for at, _, _ in switches(analysis)), 1)
     least, floor = [(x, min(neg + (pos - neg) * x for neg, pos in ends)) for x in corners], min(map(min, ends))
     shaded = replace(lines[0], areas=(((0, floor), *least, (1, floor)),))
     return Plot(eta, "cost", (shaded, *lines[1:]), (0, 1))
@@ -95,14 +80,15 @@ def _flips(analysis: Analysis, studies: Sequence[Facts]) -> Step:
         "clean": ((0.0, 0.0), (1.0, 1.0)),
         "noisy": ((0.0, approximately(lift)), (1.0, approximately(lift + slope))),
     }
+    line = up + (1 - up - down) * eta
     plots = ((study["title"], _graphs([("clean", study), ("noisy", study["noisy"])])) for study in studies)
     return step(
         "flips",
         up=up,
         down=down,
         order=compare(slope, analysis.field.zero),
-        recorded=chain(weighted(1 - down, up), "=", up + (1 - up - down) * eta) if up else (1 - down) * eta,
-        moved=tuple((number(at), number(lift + slope * at)) for at, _, _ in _switches(analysis)),
+        recorded=chain(weighted(1 - down, up), "=", line) if up and down != 1 else line,
+        moved=tuple((number(at), number(lift + slope * at)) for at, _, _ in switches(analysis)),
         plot=Plot(eta, "probability", tuple(PlotLine((run,), label) for label, run in ends.items()), (0, 1)),
         shift=next(((title, plot) for title, plot in plots if plot and len(plot.lines) == 2), None),
     )
@@ -117,7 +103,7 @@ def problem(studies: Sequence[Facts]) -> Facts:
     best = [() if action.optimal is None else (window_set(action.optimal),) for action in actions_of(analysis)]
     ties = tuple(
         (number(at), chain(expected[below.place], "=", expected[above.place], where={eta: sp.FiniteSet(number(at))}))
-        for at, below, above in _switches(analysis)
+        for at, below, above in switches(analysis)
     )
     return {
         "deeds": deeds,
@@ -138,67 +124,29 @@ def _optimum(report: Any) -> Facts:
     """Of the loss of a report on the 0-1 error, under the names that the templates in binary/ use."""
     found = groundwork(report, {})
     rows = decided(found["optimum"])["rows"]
-    writer, regions = TermWriter(Workbench(report).analysis), found["minima"]["regions"]
+    writer, pieces = TermWriter(Workbench(report).analysis), found["minima"]["regions"]
     slope, is_continuous = found["minima"]["derivative"], report.continuous.holds
-    is_brief = is_continuous and len(regions) <= _MOST_REGIONS and _fits_in_line(*(each["slope"] for each in regions))
+    is_brief = is_continuous and len(pieces) <= _MOST_REGIONS and _fits_in_line(*(each["slope"] for each in pieces))
+    formulas = found["definition"]["formulas"]
+    summands = (term for formula in formulas for term in sp.Add.make_args(formula.terms[-1]))
     return found | {
         "results": binary.closed_results(writer),
-        "is_short": _fits_in_line(*found["definition"]["formulas"]),
+        "is_short": _fits_in_line(*formulas) and all(size(term) <= _LONGEST_UNBROKEN for term in summands),
         "slope": slope if slope and is_continuous and _fits_in_line(slope) else None,
-        "slopes": regions if is_brief else (),
+        "slopes": pieces if is_brief else (),
         "factored": working(writer)["factored"] if is_continuous else None,
         "cases": [(row["range"].args[0] if row["range"].is_FiniteSet else row["range"], row) for row in rows],
     }
 
 
-def _fixed_optima(analysis: Analysis) -> Iterator[tuple[Candidate, Form, Action]]:
-    """Each point or limit that is optimal on a range of eta, with an eta at which just one action is best."""
-    actions = actions_of(analysis)
-    for segment in (segment for segment in analysis.envelope.segments if segment.finite):
-        for action in actions:
-            windows = common([segment.window.meet(action.optimal)], inside(analysis)) if action.optimal else []
-            for window in filter(_is_wide, windows):
-                at = point_between(window.low, window.high, window.low)
-                if all(compare(rival.cost.at(at), action.cost.at(at)) > 0 for rival in actions if rival is not action):
-                    yield from ((each, at, action) for each in segment.optimal if each.kind in ("point", "limit"))
-
-
-def _shared_optimum(analysis: Analysis) -> Step | None:
-    """One optimum for two probabilities that call for different actions, which no decoder can tell apart."""
-    for (optimum, low, first), (other, high, second) in combinations(_fixed_optima(analysis), 2):
-        if optimum is other and first is not second:
-            needs = (number(low), first.place), (number(high), second.place)
-            return step("shared_optimum", best=described(optimum), needs=needs)
-    return None
-
-
-def _levels(analysis: Analysis) -> tuple[sp.Expr, ...]:
-    """Where the decoder cuts, if it is the sign, a threshold or a band."""
-    decoder = analysis.target.decoder
-    if isinstance(decoder, Threshold | RejectionBand):
-        return tuple(vars(decoder).values())
-    return (number(analysis.boundary),) if isinstance(decoder, Argmax) else ()
-
-
-def _cuts(analysis: Analysis, levels: Sequence[sp.Expr]) -> tuple[tuple[sp.Expr, sp.Expr], ...]:
-    """Each eta at which the best action changes, with its level, if that is the minimizer there."""
-    pairs = [(at, level) for (at, _, _), level in zip(_switches(analysis), levels, strict=False)]
-    meets = all(
-        each.attained and not compare(each.position(at), analysis.number(level))
-        for at, level in pairs
-        for each in analysis.envelope.at(at).optimal
-    )
-    is_whole = len(levels) == len(_switches(analysis))
-    return tuple((number(at), level) for at, level in pairs) if meets and is_whole else ()
-
-
-def _uneven_sum(proof: Any) -> Step | None:
+def _uneven_sum(analysis: Analysis, proof: Any) -> Step | None:
     """The weighted sum of pos and neg at two predictions, with whole weights if there are such."""
     if not isinstance(proof, NoiseDistorts) or proof.sums is None:
         return None
     is_exact = all(w.is_Rational for w in proof.weights) and not any(x.has(Enclosure) for x in proof.sums.values)
     scale = sp.ilcm(*(weight.q for weight in proof.weights)) if is_exact else 1
-    values = tuple(approximated(value if scale == 1 else scale * value) for value in proof.sums.values)
+    exact = (value if scale == 1 else scale * value for value in proof.sums.values)
+    values = tuple(approximated(x if size(x) <= LONGEST_NUMBER else number(analysis.clean.number(x))) for x in exact)
     return step("sums", weights=tuple(scale * w for w in proof.weights), points=proof.sums.points, values=values)
 
 
@@ -230,22 +178,22 @@ def study(report: Any, subject: Subject) -> Facts:
     analysis, facts, is_noisy = bench.analysis, _optimum(subject.report), bench.target.noise is not None
     if not facts["definition"]["formulas"]:
         raise InputError("this loss has too many pieces for a handout")
-    misleads = isinstance(proof, ChosenNotOptimal)
-    advice, bound = proof.advice if misleads else None, optional(lambda: report.transfer_bound) if proof.holds else None
-    regions = tuple(tuple(span(*ends, True, True) for ends in action.predictions) for action in actions_of(analysis))
-    has_words = bool(_levels(analysis)) and not isinstance(bench.target.costs, CostMatrix)
-    plain = bench.without_target()
-    rises = plain.minimizer_increasing.holds
+    bound = optional(lambda: report.transfer_bound) if proof.holds else None
+    is_named = isinstance(bench.target.decoder, Argmax | Threshold | RejectionBand)
+    has_words = is_named and not isinstance(bench.target.costs, CostMatrix)
+    plain, actions = bench.without_target(), actions_of(analysis)
+    rises = bool(plain.minimizer_increasing.holds)
+    shared = shared_optimum(analysis) if isinstance(proof, ChosenNotOptimal) else None
     tolerance = report.noise_tolerant.proof if is_noisy else None
     return facts | {
-        **({} if has_words else {"decoder": regions}),
+        **({} if has_words else {"decoder": regions(actions)}),
         "noisy": _optimum(plain) if is_noisy else None,
-        "fit": targets.calibration(proof),
-        "cuts": _cuts(analysis, advice.levels if advice else _levels(analysis)) if rises else (),
-        "shared": _shared_optimum(analysis) if misleads and advice is None else None,
-        "remedy": advice is not None,
+        "fit": why_it_fits(analysis, actions, rises) if proof.holds else targets.calibration(proof),
+        "shared": shared,
+        "remedy": None if proof.holds or shared else optional(lambda: remedy(analysis, rises)),
+        "is_hopeless": bool(shared) or isinstance(proof, UnboundedRisk),
         "psi": optional(lambda: _psi(analysis)) if proof.holds else None,
         "bound": bound.formula or None if bound else None,
         "constant_sum": _constant_sum(analysis, tolerance),
-        "uneven_sum": _uneven_sum(tolerance),
+        "uneven_sum": _uneven_sum(analysis, tolerance),
     }

@@ -63,7 +63,8 @@ def _vectors_in(sections: list[dict[str, Any]]) -> set[tuple[sp.Expr, ...]]:
     examples = [part.get("example") for part in sections]
     examples += [loss["ovr"]["counterexample"] for part in sections for loss in part["losses"] if "ovr" in loss]
     shown = (example["eta"] for example in examples if example is not None and example.rule == "example")
-    return {tuple(sorted(map(exact, vector))) for vector in shown if vector}
+    thresholds = {(at,) for part in sections for at, _ in part.get("problem", {}).get("ties", ())}
+    return {tuple(sorted(map(exact, vector))) for vector in shown if vector} | thresholds
 
 
 def preamble(plan: Plan) -> Tex:

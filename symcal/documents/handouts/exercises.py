@@ -40,7 +40,10 @@ _WITH_BAYES_RISK = ("regions", "bayes-risk", "psi", "calibration", "properness",
 
 
 class ExerciseSetting(Record):
-    """`turn` grows by 1 from one variant to the next. `shown` holds the vectors of the handout, each sorted."""
+    """`turn` grows by 1 from one variant to the next.
+
+    `shown` holds the vectors of the handout, each sorted. One entry alone is an eta at which an action changes.
+    """
 
     item: Item
     subject: Subject
@@ -210,7 +213,7 @@ def _cuts(task: ExerciseSetting) -> Exercise:
     def position(probability: sp.Expr) -> Bound:
         return subject.analysis.envelope.at(at := subject.at(probability)).attained[0].position(at)
 
-    costs = [each for each in PROBABILITIES if each < HALF or not abstains]
+    costs = [each for each in PROBABILITIES if (each < HALF or not abstains) and (each,) not in task.shown]
     rational = [each for each in costs if number(position(each)).is_Rational]
     cost = task.item.cost or task.probability(position, (rational if len(rational) > 1 else costs).__contains__)
     levels = (cost, 1 - cost) if abstains else (cost,)

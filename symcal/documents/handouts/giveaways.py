@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from symcal.documents.handouts.plan import Item, TitledLoss
+from symcal.model.costs import Abstention, CostSensitive, ZeroOne
 from symcal.model.loss import Loss
 
 MINIMIZING = ("ranking", "bayes-risks", "proper-rule")
@@ -31,11 +32,22 @@ def is_same(first: TitledLoss, second: TitledLoss) -> bool:
     return (a.pos, a.neg, a.low, a.high) == (b.pos, b.neg, b.low, b.high)
 
 
+def _has_same_numbers(exercise: Item, section: Item) -> bool:
+    """Whether a section on a target solves an exercise whose cost or noise is fixed."""
+    if not section.posed or (target := section.posed[0].target).assumption is not None:
+        return False
+    if target.noise is not None and exercise.kind == "noise":
+        (_, up), (down, _) = target.noise_matrix(2)
+        return target.costs == ZeroOne() and exercise.flips == (down, up)
+    asked = {"costs": CostSensitive, "abstention": Abstention}.get(exercise.kind)
+    return asked is not None and target.noise is None and target.costs == asked(exercise.cost)
+
+
 def answering(exercise: Item, loss: TitledLoss, sections: Sequence[Item]) -> Item | None:
     """The section in which students could look up this exercise for this loss."""
     for section in sections:
         if any(is_same(loss, shown) for shown in section.losses):
-            if section.kind in _ANSWERED_BY.get(exercise.kind, ()):
+            if section.kind in _ANSWERED_BY.get(exercise.kind, ()) or _has_same_numbers(exercise, section):
                 return section
             summaries = [s for s in sections if s.kind == "takeaway"]
             if exercise.kind == "calibration" and summaries and section.kind != "target":

@@ -32,6 +32,12 @@ _MOST_ACTIONS = 10
 _EXPERT_RIGHT = sp.Rational(7, 10)
 
 
+def _thousandths(vector: Vector) -> Vector:
+    """Left as fractions, some would be printed as decimals and some not."""
+    is_short = all((1000 * entry).is_Integer for entry in vector)
+    return tuple(sp.Float(entry, 15) if is_short and not entry.is_Integer else entry for entry in vector)
+
+
 def _costs_at(problem: Problem, eta: Vector) -> Facts:
     """Actions are counted from 1. For top-k, the `actions` are sets of classes."""
     target, labels = problem.target, problem.labels
@@ -41,7 +47,7 @@ def _costs_at(problem: Problem, eta: Vector) -> Facts:
     actions = [sp.FiniteSet(*action) if isinstance(action, tuple) else action for action in shown]
     return {
         "eta": decimals(eta),
-        "recorded": decimals(target.observed(eta, labels)),
+        "recorded": _thousandths(target.observed(eta, labels)),
         "actions": actions,
         "costs": decimals(tuple(costs)),
         "cheapest": [actions[place] for place in cheapest],
@@ -121,6 +127,7 @@ def study(report: Any) -> Facts:
         "remedies": cures,
         "remedy": any(cure["kind"] == "advice" for cure in cures),
         "shared": None,
+        "is_hopeless": False,
         "psi": None,
         "bound": bound.formula or None if bound else None,
     }

@@ -6,6 +6,7 @@ import sympy as sp
 import symcal
 from symcal.documents import read_options
 from symcal.documents.handouts.course import Course
+from symcal.documents.handouts.giveaways import answering
 from symcal.documents.handouts.plan import read_plan
 from symcal.errors import InputError, Undecided
 from symcal.proof.written import plain
@@ -88,14 +89,14 @@ def test_what_is_said_of_binary_losses_agrees_with_brute_force(plan_file, keys, 
             low, high = regions[fit["action"]]
             assert truth.is_optimal(fit["eta"], fit["best"]["at"]) and low <= float(fit["best"]["at"]) <= high
             assert truth.excess(fit["eta"], fit["action"]) > 0 == truth.excess(fit["eta"], fit["rival"])
-            assert it["remedy"] != bool(it["shared"])
+            assert bool(it["remedy"]) != bool(it["shared"])
         if it["remedy"]:
-            mended = [(float(row[0][0].inf), float(row[0][0].sup)) for row in fit["remedy"]["rows"]]
+            mended = [(float(row[0][0].inf), float(row[0][0].sup)) for row in it["remedy"]["rows"]]
             assert all(gap > 1e-6 for _, gap in truth.mistakes(mended))
         for share, action in it["shared"]["needs"] if it["shared"] else ():
             assert truth.is_optimal(share, it["shared"]["best"]["at"])
             assert [other for other in range(len(costs)) if truth.excess(share, other) < 1e-9] == [action]
-        assert all(truth.is_optimal(share, level) for share, level in it["cuts"])
+        assert all(truth.is_optimal(share, level) for share, level in dict((it["remedy"] or fit).items).get("cuts", ()))
         if it["noisy"] and it["noisy"]["minima"]["one_curve"]:
             assert truth.is_optimal(0.3, plain(it["noisy"]["results"]["minimizer"].terms[-1]).subs(eta, 0.3))
         if sums := it["uneven_sum"]:
@@ -116,7 +117,12 @@ def test_what_is_said_of_binary_losses_agrees_with_brute_force(plan_file, keys, 
     [
         ('target = "cost(1/4)"', "logistic", [r"threshold at $t = -\log 3$", "rises strictly"], ["No other decoder"]),
         ('target = "cost(1/4)"', "hinge", ["No other decoder", "not with any decoder"], ["proposition}\nThis"]),
-        ('target = "cost(1/4)"', "unhinged", ["falls without bound"], ["Take "]),
+        ('target = "cost(1/4)"', "unhinged", ["falls without bound", "not with any decoder"], ["Take "]),
+        ('target = "cost(1/4)"', "ramp", ["$t = -2$ is optimal at both"], ["is approached as"]),
+        ('target = "cost(1/4)"', "probit", ["threshold at $t = -0.67448", "only with another decoder"], ["A_{1}"]),
+        ('target = "abstain(3/4)"\ndecode = "band(-1, 1)"', "hinge", ["only with another decoder"], ["the band"]),
+        ('target = "cost(1/4)"\nassume = "eta > 0.4"', "hinge", ["predicting positive in every case"], ["only for"]),
+        ('decode = ["t <= 1", "t >= -1"]', "logistic", ["among other actions"], ["lies on a border"]),
         (
             'target = "cost(1/4)"\nassume = "eta > 0.6"',
             "hinge",
@@ -131,6 +137,7 @@ def test_what_is_said_of_binary_losses_agrees_with_brute_force(plan_file, keys, 
         ('target = "absolute"\ndecode = "round"', "(s[1] - y)**2", ["median", "not calibrated"], []),
         ("", "deferral-cross-entropy", ["Asking an expert", "is calibrated"], []),
         ("target = [[0, 1, 4], [1, 0, 1], [2, 1, 0]]", "-log(p[y])", ["only with another decoder"], []),
+        ("noise = 0.1", "-log(p[y])", ["(0.645, 0.22, 0.135)"], []),
         ("noise = 0.2", "1 - p[y]", ["is noise-tolerant", r"\frac{1 + 7\eta_{k}}{10}"], []),
     ],
 )
@@ -176,6 +183,31 @@ def test_what_the_built_in_handout_says_in_its_own_words():
         options = {"target": "abstain(d)", "decode": "band(-1/2, 1/2)", "params": {"d": "(0, 1)"}}
         assert symcal.analyze(f"max(0, 1 - t, 1 - {slope}*t)", **options).calibrated.holds_on == sp.FiniteSet(price)
     assert symcal.analyze("weighted-hinge", params={"w": 3}, noise=[[1, 0], [0.5, 0.5]]).calibrated.holds
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("keys", "exercise", "is_given_away"),
+    [
+        ('target = "cost(1/4)"', 'kind = "costs"\ncost = 0.25', True),
+        ('target = "cost(1/4)"', 'kind = "abstention"\ncost = 0.25', False),
+        ('target = "abstain(1/4)"\ndecode = "band(-1, 1)"', 'kind = "abstention"\ncost = 0.25', True),
+        ("noise = [[0.9, 0.1], [0.3, 0.7]]", 'kind = "noise"\nnoise = [[0.9, 0.1], [0.3, 0.7]]', True),
+        ("noise = [[0.9, 0.1], [0.3, 0.7]]", 'kind = "noise"\nnoise = [[0.7, 0.3], [0.1, 0.9]]', False),
+    ],
+)
+def test_an_exercise_with_the_numbers_of_a_section_is_noticed(plan_file, keys, exercise, is_given_away):
+    plan = read_plan(plan_file(section(keys, "logistic") + f'[[exercises]]\nloss = "logistic"\n{exercise}\n'))
+    (item,) = plan.exercises
+    assert bool(answering(item, item.losses[0], plan.sections)) == is_given_away
+
+
+@pytest.mark.slow
+def test_no_variant_takes_the_cost_of_a_section(plan_file):
+    exercise = '[[exercises]]\nloss = "logistic"\nkind = "costs"\n'
+    taught = course(plan_file(section('target = "cost(1/4)"', "logistic") + exercise))
+    costs = {float(taught.exercises(variant)[0][0]["cost"]) for variant in range(1, 11)}
+    assert len(costs) > 1 and 0.25 not in costs
 
 
 def test_the_takeaway_says_which_target_it_means(written):
