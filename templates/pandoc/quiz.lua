@@ -19,7 +19,7 @@ end
 
 -- A command that nothing defines would reach the students in red. Writing MathML reports it.
 local function check(formula)
-  formula.text = formula.text:gsub("\\tag%*?%b{}", "")
+  formula.text = formula.text:gsub("\\tag%*?%b{}", ""):gsub("\\textcolor%s*%b{}", ""):gsub("\\color%s*%b{}", "")
   pandoc.write(pandoc.Pandoc { pandoc.Plain { formula } }, "html", { html_math_method = "mathml" })
 end
 
@@ -34,6 +34,14 @@ local function inert(word)
   return parts
 end
 
+-- Moodle does not clean the text of a question, so nothing in it may run. A listing's options would become attributes.
+local function safe_link(link)
+  local scheme = (link.target:match("^(%a+):") or ""):lower()
+  return (scheme == "http" or scheme == "https" or scheme == "mailto") and pandoc.Link(link.content, link.target) or link.content
+end
+
+local function bare(code) return pandoc[code.t](code.text) end
+
 local function picture_refused(image) error("a quiz cannot take in the picture " .. image.src, 0) end
 
 -- The classes are those of Moodle's themes, and the box lets a wide table scroll on a phone.
@@ -44,7 +52,7 @@ end
 
 local function html(blocks)
   blocks:walk { Math = check, Image = picture_refused }
-  blocks = blocks:walk { Math = for_mathjax, Str = inert, Table = styled }
+  blocks = blocks:walk { Math = for_mathjax, Str = inert, Table = styled, Link = safe_link, Code = bare, CodeBlock = bare }
   return pandoc.write(pandoc.Pandoc(blocks), "html", { html_math_method = "mathjax", wrap_text = "none" })
 end
 

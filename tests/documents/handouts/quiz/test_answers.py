@@ -240,6 +240,16 @@ def test_every_answer_on_the_other_claims_of_a_family(quiz, claim, loss):
     check(questions(quiz(f'{LOSSES}[[exercises]]\nkind = "parameter"\nclaim = "{claim}"\nloss = "{loss}"')))
 
 
+def test_no_slip_speaks_of_the_minimizer_where_there_are_several(quiz):
+    *_, asked = questions(quiz('[[exercises]]\nkind = "bayes-risk"\nloss = "max(0, 1 - t, 1 - 4*t)"\neta = 0.2'))
+    assert asked.answers[1:] and not any("g(" in answer.feedback for answer in asked.answers)
+
+
+def test_a_limit_from_one_side_is_not_offered_as_its_point(quiz):
+    (asked,) = questions(quiz('[[exercises]]\nkind = "decode"\nloss = "(t <= 0) + t^2"\neta = [0.2, 0.45, 0.35]'))
+    assert (asked.form, asked.answers[0].text) == ("numerical", "0.250")
+
+
 def test_every_kind_has_questions_and_is_checked():
     assert set(BUILDERS) == set(EVERY_KIND) == set(EXERCISE_KEYS)
 

@@ -59,12 +59,17 @@ def test_the_lecturers_text_stays_text_and_the_macros_are_expanded(quiz):
         quiz(
             r"macros = '\newcommand{\data}{\mathcal{D}} \DeclareMathOperator{\sgn}{sgn}'"
             + f"\n{ESSAY}title = '{AWKWARD}'\npoints = 4\n"
-            + r"""text = 'Is $\data<\bm{b} \coloneqq \sgn x$ worth \$\$5?\footnote{Or less.}'
+            + r"""text = 'Is $\data<\bm{b} \coloneqq \sgn x$ worth \$\$5?\footnote{Or less.} \href{javascript:go()}{Go.}'
             solution = 'See \eqref{it}: \begin{equation}a<b\label{it}\end{equation}'"""
         )
     )
     text, solution = (question.element.findtext(f"{tag}/text") for tag in ("questiontext", "graderinfo"))
-    assert AWKWARD in html.unescape(re.sub("<.*?>", "", text)) and "<script" not in text and "Or less." in text
+    assert (
+        AWKWARD in html.unescape(re.sub("<.*?>", "", text))
+        and "script:" not in text
+        and "<script" not in text
+        and "Or less." in text
+    )
     (formula,) = re.findall(r"\\[(\[].*?\\[)\]]|\$\$|\\begin", text)
     assert formula.replace(" ", "") == r"\(\mathcal{D}&lt;\boldsymbol{b}\mathrel{:=}\mathop{\mathrm{sgn}}x\)"
     assert "See (1)" in seen(solution) and r"a&lt;b \tag{1}" in solution
