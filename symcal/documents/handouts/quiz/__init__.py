@@ -18,6 +18,7 @@ from symcal.documents.handouts.variants import chosen
 from symcal.documents.latex.notation import Notation, scripted
 from symcal.documents.latex.structures import Printer
 from symcal.documents.latex.text import Tex
+from symcal.errors import InputError
 from symcal.proof.steps import step
 
 VARIANTS, MOST_TRIED = 5, 10
@@ -45,7 +46,10 @@ _PIECE = re.compile(r"^%piece$", re.MULTILINE)
 
 def _posed(course: Course, place: int, variant: int) -> Posed:
     """As if no exercise came before it."""
-    item, (asked, answer) = course.items[place], course.exercise(place, variant)
+    try:
+        item, (asked, answer) = course.items[place], course.exercise(place, variant)
+    except InputError as error:
+        raise InputError(f"{error} (in variant {variant}, which is part of the quiz)") from None
     subject: Any = course.subjects[chosen(item.losses, variant - 1)] if "loss" in answer else None
     return Posed(asked | {"same_as": None}, answer | {"solved_in": None, "had_risk": False}, subject, variant - 1)
 
@@ -54,7 +58,7 @@ def _pieces(course: Course, posed: Posed, variant: int, **context: Any) -> list[
     """Choices are shuffled, so they are printed `in_full`, without abbreviations that another would define."""
     printer = Printer(notation := Notation(course.options.notation))
     printer.rename("psi_inverse", scripted(notation["psi"], "^", "-1"))
-    context |= {"variant": variant, "asked": posed.asked, "it": posed.answer}
+    context |= {"is_quiz": True, "variant": variant, "asked": posed.asked, "it": posed.answer}
     document = course.render("quiz.tex", in_full=lambda formula: Tex(printer(formula)), **context)
     return _PIECE.split(document.tex)[1:]
 
@@ -66,14 +70,14 @@ def _entries(course: Course, place: int) -> list[BankEntry]:
     number = item.label.zfill(len(item.label) + len(str(course.items[-1].number)) - len(str(item.number)))
     heading = f"{number} {': '.join(filter(None, titles))}"
     found: dict[tuple[str, ...], BankEntry] = {}
-    counts, met, repeats = Counter[str](), [], 0
+    counts, met, repeats = Counter[str](), list[dict[str, Any]](), 0
     for variant in range(course.variant, course.variant + MOST_TRIED):
         if (counts and min(counts.values()) >= VARIANTS) or repeats >= max(len(item.losses), 1):
             break
         if (posed := _posed(course, place, variant)).asked in met:
             repeats += 1
             continue
-        met.append(posed.asked)
+        met, repeats = [*met, posed.asked], 0
         with course.in_time(item):
             questions = [each for each in BUILDERS[item.kind](posed) if counts[each.form] < VARIANTS]
         solution = None

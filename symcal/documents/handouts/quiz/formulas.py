@@ -154,7 +154,7 @@ class AskedFunction(Record):
         conditions = [*(variable < number(cell.high) for cell in cells[:-1]), True]
         values = (written(cell.form, variable, cell.low, cell.high) for cell in cells)
         by_cases = sp.Piecewise(*zip(values, conditions, strict=True)) if len(cells) <= MOST_CASES else formula
-        best: sp.Expr = min(by_cases, formula, key=size)
+        best: sp.Expr = by_cases if formula.has(sp.Piecewise) else min(by_cases, formula, key=size)
         return None if best.has(Enclosure) else best
 
     def _witness(self, first: sp.Expr, second: sp.Expr) -> tuple[Point, Form, Form] | None:

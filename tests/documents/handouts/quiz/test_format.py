@@ -88,6 +88,18 @@ def test_what_a_question_cannot_show_is_refused(quiz, text, cause):
         quiz(f"{ESSAY}text = '{text}'\nsolution = 'So.'")
 
 
+def test_a_loss_that_only_a_later_variant_takes_is_blamed_on_that_variant(quiz):
+    with pytest.raises(InputError, match=r"exercises\[1\]: .* needs .*in variant 2, which is part of the quiz"):
+        quiz('[[exercises]]\nkind = "costs"\nloss = ["exponential", "hinge"]')
+
+
+@pytest.mark.slow
+def test_a_hint_that_the_solution_cites_is_in_the_question(quiz):
+    family = '[losses]\nsteep = { loss = "1/(1 + exp(a*t))", params = { a = "(0, oo)" } }\n'
+    (question,) = questions(quiz(f'{family}[[exercises]]\nkind = "parameter"\nloss = "steep"'))
+    assert "the hint" in question.element.findtext("generalfeedback/text") and "Hint." in question.text
+
+
 def test_a_file_without_exercises_is_refused_before_any_work(plan_file, tmp_path):
     path = plan_file('[[sections]]\nkind = "bayes-risks"\nlosses = ["logistic"]')
     with pytest.raises(InputError, match="exercises: a quiz is made of the exercises"):
@@ -96,16 +108,15 @@ def test_a_file_without_exercises_is_refused_before_any_work(plan_file, tmp_path
 
 
 @pytest.mark.slow
-def test_parts_become_categories_of_variants_and_the_six_files_stay(plan_file, quiz_of, tmp_path):
-    path = plan_file(
+def test_parts_become_categories_of_variants_and_the_six_files_stay(plan_file, written, quiz_of, tmp_path):
+    text = (
         'title = "Exam"\nvariant = 7\n[notation]\neta = "p"\n[[exercises]]\nloss = "exponential"\n'
         'parts = [{ kind = "minimizer", points = 5 }, { kind = "costs", cost = 0.2, points = 2 }]'
     )
-    *six, written = symcal.handout(path, tmp_path / "with", also="quiz", timeout=None)
-    alone = symcal.handout(path, tmp_path / "without", timeout=None)
-    assert [each.read_bytes() for each in six[::2]] == [each.read_bytes() for each in alone[::2]]
-    assert written.read_bytes() == quiz_of(path) and rb"\eta" not in written.read_bytes()
-    found = questions(written.read_bytes())
+    *six, saved = symcal.handout(path := plan_file(text), tmp_path / "with", also="quiz", timeout=None)
+    assert [each.read_text("utf-8") for each in six[::2]] == [each.tex for each in written(text, 7).values()]
+    assert saved.read_bytes() == quiz_of(path) and rb"\eta" not in saved.read_bytes()
+    found = questions(saved.read_bytes())
     counts = Counter((*names_in(each.category)[2:], each.element.findtext("defaultgrade")) for each in found)
     assert counts == {
         ("Exam", "1(a) Minimizer", "Multiple choice", "5"): 1,
