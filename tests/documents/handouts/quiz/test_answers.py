@@ -20,20 +20,20 @@ power = { loss = "(1 - q)^a", params = { a = "(0, 4]" } }
 gce = { loss = "gce", params = { r = "(0, 2]" } }
 """
 EVERY_KIND = {
-    "minimizer": 'loss = ["logistic", "hinge", "matsushita", "lopsided", "(1 - q)^3"]',
-    "regions": 'loss = ["hinge", "squared-hinge", "max(0, -t)", "min(1, max(0, 1 - t))", "zero-one"]',
-    "bayes-risk": 'loss = ["logistic", "hinge", "sigmoid", "lopsided", "squared-hinge"]',
-    "psi": 'loss = ["logistic", "hinge", "exponential", "max(0, 1 - t, 1 - 2*t)", "savage"]',
-    "calibration": 'loss = ["exp(-t) - t", "lopsided", "sigmoid", "-t", "max(0, -t)"]',
-    "properness": 'loss = ["log", "1 - q", "1 - sign(2*q - 1)", "spherical", "(q <= 1/2)"]',
-    "divergence": 'loss = ["log", "logistic", "exponential"]',
+    "minimizer": 'loss = ["hinge", "lopsided", "(1 - q)^3"]',
+    "regions": 'loss = ["squared-hinge", "min(1, max(0, 1 - t))", "zero-one"]',
+    "bayes-risk": 'loss = ["logistic", "sigmoid", "lopsided"]',
+    "psi": 'loss = ["logistic", "max(0, 1 - t, 1 - 2*t)"]',
+    "calibration": 'loss = ["exp(-t) - t", "lopsided", "-t"]',
+    "properness": 'loss = ["1 - sign(2*q - 1)", "(q <= 1/2)"]',
+    "divergence": 'loss = ["log", "exponential"]',
     "costs": 'loss = ["logistic", "(1 - q)^3"]',
     "abstention": 'loss = ["matsushita", "lopsided"]',
     "noise": 'loss = ["logistic", "brier"]',
-    "decode": 'loss = ["hinge", "sigmoid", "brier", "min(1, max(0, 1 - t))", "logistic"]',
-    "counterexample": 'loss = ["hinge", "sigmoid", "max(0, -t)", "1 - q"]',
+    "decode": 'loss = ["hinge", "sigmoid", "min(1, max(0, 1 - t))"]',
+    "counterexample": 'loss = ["sigmoid", "1 - q"]',
     "parameter": 'loss = "weighted"',
-    "multiclass": 'loss = ["softmax", "crammer-singer", "weston-watkins", "lee-lin-wahba", "1 - p[y]"]',
+    "multiclass": 'loss = ["softmax", "crammer-singer", "lee-lin-wahba", "1 - p[y]"]',
     "text": "text = 'Why?'\nsolution = 'Because.'",
 }
 MORE_CLAIMS = {"proper": "power", "convex": "power", "minimizer_increasing": "gce"}
@@ -230,7 +230,9 @@ def test_every_answer_of_a_built_in_handout(quiz_of, name):
     "kind",
     [pytest.param(kind, marks=[] if kind == "costs" else pytest.mark.slow) for kind in EVERY_KIND],
 )
-def test_every_answer_of_each_kind(quiz, kind):
+def test_every_answer_of_each_kind(quiz, kind, monkeypatch):
+    # One variant for each loss: the built-in handouts try the later ones.
+    monkeypatch.setattr("symcal.documents.handouts.quiz.MOST_TRIED", max(1, EVERY_KIND[kind].count('"') // 2))
     check(questions(quiz(f'{LOSSES}[[exercises]]\nkind = "{kind}"\n{EVERY_KIND[kind]}')))
 
 

@@ -59,7 +59,7 @@ def test_the_lecturers_text_stays_text_and_the_macros_are_expanded(quiz):
         quiz(
             r"macros = '\newcommand{\data}{\mathcal{D}} \DeclareMathOperator{\sgn}{sgn}'"
             + f"\n{ESSAY}title = '{AWKWARD}'\npoints = 4\n"
-            + r"""text = 'Is $\data<\bm{b} \coloneqq \sgn x$ worth \$\$5?\footnote{Or less.} \href{javascript:go()}{Go.}'
+            + r"""text = 'Is $\data<\bm{b} \coloneqq \sgn x$ worth \$\$5?\footnote{Or less.} \href{javascript:go}{Go}'
             solution = 'See \eqref{it}: \begin{equation}a<b\label{it}\end{equation}'"""
         )
     )
