@@ -9,6 +9,7 @@ import sympy as sp
 import symcal
 from symcal.decision.inequalities import contains
 from symcal.documents.plots import optima, selection, stops
+from symcal.documents.plots.curves import Axes, Plot, PlotLine
 from symcal.documents.plots.polygons import SimplexPart
 from symcal.documents.plots.stops import written, written_apart
 from symcal.errors import InputError, Undecided
@@ -237,3 +238,12 @@ def test_a_point_that_is_not_decided_says_so(monkeypatch):
     with pytest.warns(UserWarning, match="no optimum was proved at 60 of 231 points"):
         rows = rows_of("softmax-cross-entropy")
     assert rows["(1, 0, 0)"] == ["not decided: a < b is not known", "0", "not decided", "class 1"]
+
+
+@pytest.mark.parametrize("names", [["a", "b"], ["first", "second", "third", "fourth"], ["a", "b" * 16]])
+def test_a_legend_reads_from_the_top_down_and_stays_on_the_page(names):
+    lines = tuple(PlotLine((((0, 0), (1, 1)),), name) for name in names)
+    drawing = Axes(Plot("t", "risk", lines), 200, lambda label: len(str(label))).drawing()
+    places = {label.content: label.at for label in drawing.labels if label.content in names}
+    assert sorted(names, key=lambda name: (-places[name][1], places[name][0])) == names
+    assert all(x + 9 * len(name) <= 200 and y < drawing.height for name, (x, y) in places.items())

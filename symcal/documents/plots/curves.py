@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import mpmath
@@ -199,6 +199,22 @@ class Axes:
             paths += [dot(centre, colour, fill) for centre in inside]
         return paths
 
+    def _legend(self) -> dict[int, Point]:
+        """Where each named line has its entry. They read from the top down, and end beside the name of the axis."""
+        names = {style: line.label for style, line in enumerate(self._plot.lines) if line.label is not None}
+        rows: list[dict[int, float]] = [{}]
+        starts = [max(self._left, 12 + _LABEL_SIZE * self._measure(self._plot.y_label))]
+        for style, name in reversed(names.items()):
+            length = 23 + _LABEL_SIZE * self._measure(name)
+            if starts[-1] + sum(rows[-1].values()) + length > self._width:
+                rows, starts = [*rows, {}], [*starts, self._left]
+            rows[-1] = {style: length} | rows[-1]
+        return {
+            style: (x, self._top + 10 + 13 * level)
+            for level, (row, start) in enumerate(zip(rows, starts, strict=True))
+            for style, x in zip(row, accumulate(row.values(), initial=start), strict=False)
+        }
+
     def drawing(self) -> Drawing:
         """Axes, curves and a legend above them."""
         plot, left, right, bottom, top = self._plot, self._left, self._right, self._bottom, self._top
@@ -212,18 +228,15 @@ class Axes:
             paths.append(Path(((left, y), (right, y)), _GRID, 0.3))
             labels.append(Label((left - 3, y), text, "r"))
         paths.append(Path(((left, top), (left, bottom), (right, bottom))))
-        x, y = max(left, 12 + _LABEL_SIZE * self._measure(plot.y_label)), top + 10
+        legend = self._legend()
         for style, line in enumerate(plot.lines):
             for area in line.areas:
                 corners = (self.place((x, max(self._y_range[0], min(self._y_range[1], y)))) for x, y in area)
                 paths.insert(0, Path(tuple(corners), None, fill=_SHADE))
             paths += self.paths(line, style)
             if line.label is not None:
-                length = 23 + _LABEL_SIZE * self._measure(line.label)
-                if x + length > self._width:
-                    x, y = left, y + 13
-                colour, dash = _STYLES[style % len(_STYLES)]
+                (x, y), (colour, dash) = legend[style], _STYLES[style % len(_STYLES)]
                 paths.append(Path(((x, y), (x + 14, y)), colour, 1.1, dash))
                 labels.append(Label((x + 16, y), line.label, "l"))
-                x += length
-        return Drawing(self._width, round(y + 8), tuple(paths), tuple(labels))
+        height = max((y for _, y in legend.values()), default=top + 10) + 8
+        return Drawing(self._width, round(height), tuple(paths), tuple(labels))
