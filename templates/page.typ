@@ -11,6 +11,8 @@
 #show heading.where(level: 1): set text(size: 14pt)
 #show heading.where(level: 2): set text(size: 12pt)
 #show math.equation: set text(weight: 400)
+// Typst would end a line at any sign, even in "t = 1".
+#show math.equation.where(block: false): it => context if measure(it).width < 4.5em.to-absolute() { box(it) } else { it }
 
 #set table(stroke: none, inset: (x: 6pt, y: 4.6pt))
 #show table: set par(justify: false)
