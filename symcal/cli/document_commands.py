@@ -81,7 +81,7 @@ def table(losses: tuple[str, ...], output: str | None, columns: tuple[str, ...],
     _write("table", request, sources, ",".join(columns) or None, output, document)
 
 
-@click.command(cls=parsing.Command, short_help="Write a handout, its exercises and their solutions.")
+@click.command(cls=parsing.Command, short_help="Write a handout with exercises, and slides, a quiz or a web page.")
 @click.argument("plan", metavar="NAME_OR_FILE")
 @click.option("-o", "--output", metavar="DIR", help="The folder to write to.")
 @click.option("--print", "as_text", is_flag=True, help="Print the file of a built-in handout, to start your own from.")
