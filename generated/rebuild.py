@@ -4,14 +4,13 @@ from pathlib import Path
 
 import symcal
 
+NEW_LOSS = "log(1 + exp(-t)) + (1 - t)^2/10"
 DERIVATIONS = {
     "hinge": ("The hinge loss", "hinge", {}),
     "logistic": ("The logistic loss", "logistic", {}),
-    "focal": ("The focal loss", "focal", {}),
-    "new-loss": ("The logistic loss with a quadratic term", "log(1 + exp(-t)) + (1 - t)^2/10", {}),
+    "new-loss": ("The logistic loss with a quadratic term", NEW_LOSS, {}),
     "ridge-hinge-family": ("The hinge loss with any ridge", "max(0, 1 - t) + c*t^2", {"params": {"c": ">= 0"}}),
     "softmax": ("Softmax cross-entropy", "softmax", {"classes": "K"}),
-    "crammer-singer": ("The Crammer-Singer loss", "crammer-singer", {"classes": 3}),
     "abstention": (
         "Abstaining with the Crammer-Singer loss",
         "crammer-singer",
@@ -21,15 +20,15 @@ DERIVATIONS = {
 }
 # One theorem and its proof, as for a paper.
 APPENDICES = {
-    "appendix-new-loss": ("Calibration of the logistic loss with a quadratic term", "new-loss", "calibrated"),
+    "appendix-new-loss": ("Calibration of the logistic loss with a quadratic term", NEW_LOSS, "calibrated"),
     "appendix-focal": ("The minimizer of the focal loss increases", "focal", "minimizer_increasing"),
 }
 TABLES = {
     "margin-losses": ("Margin losses", ["logistic", "exponential", "hinge", "squared", "savage", "zero-one"]),
     "scoring-rules": ("Proper scoring rules", ["log", "brier", "spherical", "boosting"]),
 }
-HANDOUTS = ("one-versus-rest", "surrogate-calibration", "costs-and-noise")
-EXTRAS = {"one-versus-rest": "slides,quiz", "surrogate-calibration": "web"}
+# A quiz and a web page are large, and a repository's viewer shows neither.
+HANDOUTS = {"one-versus-rest": "slides", "surrogate-calibration": None, "costs-and-noise": None}
 
 
 def rebuild(folder: Path) -> None:
@@ -41,13 +40,13 @@ def rebuild(folder: Path) -> None:
     for name, title, document in documents:
         for suffix in ("tex", "pdf"):
             document.write(folder / f"{name}.{suffix}", title=title)
-    reports = {name: document for name, _, document in documents}
     for name, (title, loss, finding) in APPENDICES.items():
+        report = symcal.analyze(loss, timeout=None)
         for suffix in ("tex", "pdf"):
-            reports[loss].write(folder / f"{name}.{suffix}", title=title, only=finding)
-    reports["hinge"].prove(folder / "Hinge.v")
-    for name in HANDOUTS:
-        symcal.handout(name, folder / name, also=EXTRAS.get(name))
+            report.write(folder / f"{name}.{suffix}", title=title, only=finding)
+    symcal.analyze("hinge", timeout=None).prove(folder / "Hinge.v")
+    for name, also in HANDOUTS.items():
+        symcal.handout(name, folder / name, also=also)
 
 
 if __name__ == "__main__":

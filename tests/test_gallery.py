@@ -22,8 +22,7 @@ def test_the_gallery_is_fresh(tmp_path):
 
 def test_the_gallery_is_whole_and_small():
     assert all(path.with_suffix(".pdf").exists() for path in GALLERY.rglob("*.tex"))
-    assert sum(path.stat().st_size for path in GALLERY.rglob("*.*") if path.suffix not in (".pyc", ".html")) < 3_000_000
-    assert sum(path.stat().st_size for path in GALLERY.rglob("*.html")) < 1_700_000
+    assert sum(path.stat().st_size for path in GALLERY.rglob("*.*") if path.suffix != ".pyc") < 3_000_000
 
 
 @pytest.mark.parametrize("name", sorted(sources(GALLERY)))
