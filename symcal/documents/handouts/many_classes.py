@@ -132,6 +132,7 @@ def many_classes(item: Item, given: TitledLoss, turn: int) -> tuple[Facts, Facts
     problem, holds = Workbench(report).problem, bool(decided(report.calibrated).holds)
     argument = sp.Symbol("p" if loss.prediction == "probability" else "s")
     asked = {"vector_loss": loss, "definition": chain(Named("L", loss.formula, y, argument), "=", loss.formula)}
+    asked["has_positive_part"] = any(len(part.args) == 2 and 0 in part.args for part in loss.formula.atoms(sp.Max))
     best = _example(item, problem, holds, turn) if problem.labels <= MOST_CLASSES else None
     if best is None or (working := _working(problem, best)) is None:
         question, answer = _general_proof(item, given)
@@ -141,6 +142,8 @@ def many_classes(item: Item, given: TitledLoss, turn: int) -> tuple[Facts, Facts
     stages = [("vector_risk", 1), ("gradient" if is_smooth else "lower_bound", 2), ("best_vector", 2), ("on_top", 1)]
     stages += [("any_probabilities", 2)] * (rule is not None)
     asked |= {"classes": problem.labels, "eta": decimals(best["eta"]), "shown_best": None if is_smooth else point}
+    # Of several best predictions, a student might find one that teaches nothing.
+    asked["one_of_several"] = point if is_smooth and not working["is_sole"] else None
     return asked | {"wants_rule": rule is not None, "wants_lesson": bool(best["wrong"])}, {
         "holds": holds,
         "best": best,
@@ -150,7 +153,8 @@ def many_classes(item: Item, given: TitledLoss, turn: int) -> tuple[Facts, Facts
         "risk": vector_working.written_risk(problem, best["eta"]),
         "working": working,
         "least": _least_risk(problem, best, not is_smooth),
-        "ignores_shifts": problem.domain == "scores" and problem.chart.entries[-1] == 0,
+        "ignores_shifts": vector_working.ignores_shifts(problem),
         "rule": rule,
+        "general_slope": None if rule is None else vector_working.general_slope(problem),
         "marks": shared_out(item.points, stages) if item.points else [],
     }

@@ -91,6 +91,7 @@ def noise(item: Item, subject: Subject, turn: int) -> tuple[dict[str, Any], dict
         "clean_side": sign_of(at - HALF),
         "crossing": flips.crossing,
         "wrong_between": None if low == high else (low, high),
+        "wrong_range": sp.Interval(low, high, flips.crossing >= 0, flips.crossing <= 1),
         "noisy_half": recorded(HALF),
         "cuts": [best(HALF)],
     }

@@ -56,13 +56,19 @@ def is_by_hand(proof: Step) -> bool:
 
 
 def _formulas(writer: CaseWriter, role: str, of: Callable[[Piece], Form]) -> tuple[tuple[sp.Set, Statement], ...]:
-    """A function on each region on which it has one formula."""
-    rows = []
-    for form, same in groupby(writer.analysis.partition.pieces, key=lambda piece: simplified(of(piece))):
+    """A function on each region on which it has one formula. No region holds a jump, where there is no slope."""
+    rows, jumps = [], [jump.at for jump in shape.jumps(writer.analysis)]
+
+    def key(piece: Piece) -> tuple[Form, int]:
+        return simplified(of(piece)), sum(compare(at, piece.low) <= 0 for at in jumps)
+
+    for (form, _), same in groupby(writer.analysis.partition.pieces, key=key):
         run = list(same)
         where = writer.on(run[0].low, run[-1].high)
         formula = writer.function(form, run[0].low, run[0].high)
-        formula = writer.general(role, min(formula, sp.expand_mul(formula), key=size), where)
+        formula = (
+            writer.general(role, min(formula, sp.expand_mul(formula), key=size), where) if formula != 0 else formula
+        )
         require(size(formula) <= LONGEST_SOLUTION)
         rows.append((where[writer.variable], equation(role, formula, writer.variable, where=where)))
     return tuple(rows)

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from symcal.binary.analysis import Analysis
+from symcal.binary.claims import shape
 from symcal.binary.family import Box, sample_boxes
 from symcal.documents.handouts import parameter_working as ways
 from symcal.documents.handouts.marks import shared_out
@@ -116,7 +117,9 @@ def stated(loss: Loss) -> Facts:
 
 
 def _risk_slopes(writer: TermWriter, probability: sp.Expr) -> tuple[tuple[sp.Set, Statement], ...]:
-    """On each piece, if they are few and short."""
+    """On each piece, if they are few and short. Next to a jump they would not tell where the risk is least."""
+    if any(shape.jumps(writer.analysis, ends=True)):
+        return ()
     at, rows = writer.analysis.number(probability), []
     for piece in writer.analysis.partition.pieces:
         ends = piece.low, piece.high
@@ -230,6 +233,8 @@ def parameter(item: Item, loss: Loss) -> tuple[Facts, Facts]:
     answer = {
         "holds_on": union_of(holds),
         "fails_on": union_of(fails),
+        "holds_within": union_of([case for case in holds if case not in boundaries]),
+        "fails_within": union_of([case for case in fails if case not in boundaries]),
         "boundaries": [
             {"value": case.sample, "formulas": _definition(member(case.box))["definition"]["formulas"], "part": part}
             for case in in_order(edges)

@@ -5,6 +5,10 @@ The prediction is the engine's. Each argument is checked exactly, and is None wh
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+from itertools import permutations
+
 import sympy as sp
 
 from symcal.convex.affine import Vector, dot
@@ -19,9 +23,11 @@ from symcal.proof.written import Factors, Terms
 from symcal.reals import sign_of
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.algebra.to_sympy import rational
+from symcal.reals.attempts import optional
 from symcal.report.analyze import analyze
 from symcal.symbolic.symbols import eta
 
+HIGHEST_POWER = 4
 _ROUGH = (sp.Max, sp.Min, sp.Abs, sp.Piecewise)
 
 
@@ -44,8 +50,10 @@ def _in_decimals(formula: sp.Expr) -> sp.Expr:
     return sp.Add(*(decimal(share) * rest for share, rest in (t.as_coeff_Mul() for t in sp.Add.make_args(formula))))
 
 
-def _is_zero(formula: sp.Expr) -> bool:
-    return bool(sp.cancel(sp.together(formula)) == 0)
+def _cancels(formula: sp.Expr) -> bool:
+    """As a quotient of polynomials. Nothing can interrupt SymPy, so it gets low powers only."""
+    is_low = all(power.exp.is_Rational and abs(power.exp.p) <= HIGHEST_POWER for power in formula.atoms(sp.Pow))
+    return is_low and bool(sp.cancel(sp.together(formula)) == 0)
 
 
 def written_risk(problem: Problem, probabilities: Vector) -> Statement:
@@ -60,26 +68,68 @@ def written_risk(problem: Problem, probabilities: Vector) -> Statement:
 def _gradient(problem: Problem, probabilities: Vector) -> Vector:
     risk = dot(probabilities, _losses(problem))
     slopes = (sp.diff(risk, entry) for entry in problem.table.variables)
-    return tuple(min(slope, sp.expand_mul(slope), key=size) for slope in slopes)
+    return tuple(min(slope, terms := sp.expand_mul(slope), sp.together(terms), key=size) for slope in slopes)
+
+
+def general_slope(problem: Problem) -> sp.Expr | None:
+    """The slope in the first entry at any probabilities, if it stands for the others and is short."""
+    shares = sp.symbols(f"eta_1:{problem.labels}")
+    slope = _gradient(problem, (*shares, 1 - sp.Add(*shares)))[0] if problem.symmetric else None
+    return None if slope is None or slope.has(*shares[1:]) or size(slope) > LONGEST_CELL else slope
+
+
+def _undone(formula: sp.Expr, entry: sp.Symbol, value: sp.Expr) -> sp.Expr | None:
+    """The entry at which the formula has this value, if it occurs once, and only in sums, products and bases."""
+    while formula != entry:
+        if formula.is_Pow and formula.exp.is_Rational and max(abs(formula.exp.p), formula.exp.q) <= HIGHEST_POWER:
+            formula, value = formula.base, value ** (1 / formula.exp)
+        elif (formula.is_Add or formula.is_Mul) and formula.count(entry) == 1:
+            rest, inner = formula.as_independent(entry, as_Add=formula.is_Add)
+            formula, value = inner, value - rest if formula.is_Add else value / rest
+        else:
+            return None
+    return value
 
 
 def _in_the_multiplier(problem: Problem, gradient: Vector, point: Vector, level: sp.Expr) -> Step | None:
-    """Each entry in terms of the common slope, if its equation has no other entry and just one solution."""
+    """Each entry in terms of the common slope, if its equation has no other entry and can be undone step by step."""
     direction = -1 if sign_of(level) < 0 else 1
-    multiplier, unknown = sp.Dummy(positive=True if level else None), sp.Dummy(positive=True)
+    multiplier, letter = sp.Dummy(positive=True if level else None), sp.Symbol("lambda")
     solutions = []
     for slope, entry, value in zip(gradient, problem.table.variables, point, strict=True):
-        is_simple = slope.free_symbols == {entry} and slope.count(entry) == 1 and not slope.has(sp.log, sp.exp)
-        if not is_simple or problem.domain != "simplex":
+        is_alone = problem.domain != "scores" and slope.free_symbols == {entry}
+        found = _undone(slope, entry, direction * multiplier) if is_alone else None
+        if found is None or size(found) > LONGEST_CELL:
             return None
-        found = sp.solve(equation := slope.xreplace({entry: unknown}) - direction * multiplier, unknown)
-        if len(found) != 1 or size(found[0]) > LONGEST_CELL or not _is_zero(equation.xreplace({unknown: found[0]})):
+        # An even power has a second root, and a slope that rises takes each value once.
+        if optional(partial(sign_of, found.xreplace({multiplier: direction * level}) - value)) != 0:
             return None
-        if sign_of(found[0].xreplace({multiplier: direction * level}) - value):
-            return None
-        solutions.append(_in_decimals(sp.expand(found[0])).xreplace({multiplier: sp.Symbol("lambda")}))
-    letter = sp.Symbol("lambda")
+        solutions.append(_in_decimals(sp.expand(found)).xreplace({multiplier: letter}))
     return step("entries", slope=direction * letter, letter=letter, entries=tuple(solutions), at=direction * level)
+
+
+def ignores_shifts(problem: Problem) -> bool:
+    return problem.domain == "scores" and problem.chart.entries[-1] == 0
+
+
+def _is_strict(problem: Problem, gradient: Vector, point: Vector, places: list[int]) -> bool:
+    """Whether the risk curves upwards in every direction that moves only these entries, a shift apart.
+
+    A convex risk is constant between two of its minima, so then it has no other.
+    """
+    variables = problem.table.variables
+    rows = [[problem.table.direct_value(sp.diff(gradient[i], variables[j]), point) for j in places] for i in places]
+    if any(entry is None for row in rows for entry in row):
+        return False
+    if problem.domain != "scores" or ignores_shifts(problem):
+        *others, last = rows
+        rows = [[row[j] - row[-1] - last[j] + last[-1] for j in range(len(others))] for row in others]
+    # SymPy's own determinant would expand and simplify the entries.
+    terms = (
+        sp.LeviCivita(*order) * sp.Mul(*(row[j] for row, j in zip(rows, order, strict=True)))
+        for order in permutations(range(len(rows)))
+    )
+    return bool(optional(partial(sign_of, sp.Add(*terms))))
 
 
 def by_slopes(problem: Problem, probabilities: Vector, point: Vector) -> Step | None:
@@ -96,14 +146,23 @@ def by_slopes(problem: Problem, probabilities: Vector, point: Vector) -> Step | 
     for slope, is_free in zip(slopes, free, strict=True):
         if (excess := sign_of(slope - level)) < 0 or (excess and is_free):
             return None
+    lowest = [place for place, slope in enumerate(slopes) if not sign_of(slope - level)]
     return step(
         "slopes",
+        is_sole=_is_strict(problem, gradient, point, lowest),
         gradient=tuple(map(_in_decimals, gradient)),
         at_the_point=tuple(map(decimal, slopes)),
         on_the_edge=not all(free),
-        is_linear=not any(slope.free_symbols for slope in gradient),
+        is_linear=problem.domain == "simplex" and not any(slope.free_symbols for slope in gradient),
         multiplier=_in_the_multiplier(problem, gradient, point, level) if all(free) else None,
     )
+
+
+def _is_stationary(problem: Problem, shares: Vector, point: Vector, is_zero: Callable[[sp.Expr], bool]) -> bool:
+    risk = dot(shares, _losses(problem))
+    slopes = [problem.table.direct_value(sp.diff(risk, entry), point) for entry in problem.table.variables]
+    level = 0 if problem.domain == "scores" else slopes[0]
+    return all(slope is not None and is_zero(slope - level) for slope in slopes)
 
 
 def in_general(problem: Problem, probabilities: Vector) -> sp.Expr | None:
@@ -112,21 +171,24 @@ def in_general(problem: Problem, probabilities: Vector) -> sp.Expr | None:
     if problem.domain == "scores" and (loss := problem.separable):
         each = analyze(Loss("score", loss.own, loss.other, -sp.oo, sp.oo), timeout=None)
         formula = each.minimizer.formula if each.minimizer_increasing.holds else None
-        return None if formula is None or size(formula) > SHORT_FORMULA else formula.xreplace({eta: share})
-    if problem.domain == "scores" and problem.softmax and problem.softmax[0].scale.is_positive:
-        rule = problem.scores_of((share,))[0]
+        if formula is None or size(formula) > SHORT_FORMULA:
+            return None
+        rule, is_proved = formula.xreplace({eta: share}), True
+    elif problem.domain == "scores" and problem.softmax and sign_of(problem.softmax[0].scale) > 0:
+        rule, is_proved = problem.scores_of((share,))[0], False
     elif problem.domain == "simplex":
-        rule = share
+        rule, is_proved = share, False
     else:
         return None
-    masses = [sp.Dummy(positive=True) for _ in probabilities]
+
+    def is_met(shares: Vector, is_zero: Callable[[sp.Expr], bool]) -> bool:
+        return _is_stationary(problem, shares, tuple(rule.xreplace({share: each}) for each in shares), is_zero)
+
     # The numbers go first: they are quick, and refute most rules.
-    for shares in (probabilities, tuple(mass / sp.Add(*masses) for mass in masses)):
-        point, risk = [rule.xreplace({share: each}) for each in shares], dot(shares, _losses(problem))
-        slopes = [problem.table.at(sp.diff(risk, entry), point) for entry in problem.table.variables]
-        if not all(_is_zero(slope - (0 if problem.domain == "scores" else slopes[0])) for slope in slopes):
-            return None
-    return rule
+    if not is_met(probabilities, lambda slope: optional(partial(sign_of, slope)) == 0):
+        return None
+    masses = [sp.Dummy(positive=True) for _ in probabilities]
+    return rule if is_proved or is_met(tuple(mass / sp.Add(*masses) for mass in masses), _cancels) else None
 
 
 def _is_a_maximum(line: BrokenLine) -> bool:

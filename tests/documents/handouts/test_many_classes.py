@@ -54,6 +54,34 @@ def test_no_point_of_a_grid_beats_the_prediction_and_a_failure_is_shown(plan_fil
     recheck(course.documents()["solutions"], samples=2, probabilities=True)
 
 
+@pytest.mark.parametrize(
+    ("loss", "eta", "is_given"),
+    [
+        ("1 - p[y]", [0.4, 0.4, 0.2], True),
+        ("1 - p[y]", [0.5, 0.3, 0.2], False),
+        ("y*(1 - p[y])", [0.6, 0.3, 0.1], True),
+        ("(1 - p[y])^2", [0.6, 0.3, 0.1], False),
+        ("softmax", [0.6, 0.3, 0.1], False),
+    ],
+)
+def test_one_of_several_best_predictions_is_given_in_the_question(written, loss, eta, is_given):
+    sheet = written(f'[[exercises]]\nkind = "multiclass"\nloss = "{loss}"\neta = {eta}')["exercises"].tex
+    assert ("Show that $p =" in sheet, "Find a prediction" in sheet) == (is_given, not is_given)
+
+
+@pytest.mark.parametrize(
+    ("table", "working"),
+    [
+        ('loss = "multiclass-log"', r"\frac{\partial C}{\partial p_{1}} = -\frac{\eta_{1}}{p_{1}}"),
+        ('loss = "ovr-logistic"', "These slopes vanish at $s_k = \\log"),
+        ('loss = "sum((1 + s[k])^2 for k in classes if k != y)", sum_to_zero = true', "These add up to 0 for"),
+    ],
+)
+def test_the_equations_are_written_out(written, table, working):
+    text = f'[losses]\nmine = {{ {table} }}\n[[exercises]]\nkind = "multiclass"\nloss = "mine"\neta = [0.5, 0.25, 0.25]'
+    assert working in written(text)["solutions"].tex
+
+
 def test_a_loss_with_no_example_by_hand_gets_the_general_proof_and_a_warning(written):
     losses = ("multiclass-log", "crammer-singer", "multiclass-focal")
     with pytest.warns(UserWarning, match=r"exercises\[3\].loss: .* general proof"):
@@ -65,9 +93,7 @@ def test_a_loss_with_no_example_by_hand_gets_the_general_proof_and_a_warning(wri
 
 def test_the_lecturers_probabilities_are_used_or_refused(written):
     text = '[[exercises]]\nkind = "multiclass"\nloss = "{}"\neta = {}'
-    assert (
-        "At other probabilities this fails" in written(text.format("crammer-singer", [0.7, 0.2, 0.1]))["solutions"].tex
-    )
+    assert "One example proves nothing" in written(text.format("crammer-singer", [0.7, 0.2, 0.1]))["solutions"].tex
     with pytest.raises(InputError, match="eta: .* at most 4 positive fractions"):
         written(text.format("softmax", [0.7, 0.3, 0]))
     with pytest.raises(InputError, match="eta: at these probabilities"):

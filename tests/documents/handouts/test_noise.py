@@ -36,6 +36,20 @@ def test_the_answers_are_those_of_training_on_flipped_labels(plan_file, loss, ke
 
 
 @pytest.mark.parametrize(
+    ("matrix", "wrong"),
+    [
+        ([[0.4, 0.6], [0, 1]], r"0 \le \eta < 1/2"),
+        ([[0.5, 0.5], [0, 1]], r"0 < \eta < 1/2"),
+        ([[1, 0], [0.5, 0.5]], r"1/2 < \eta < 1"),
+        ([[1, 0], [0.6, 0.4]], r"1/2 < \eta \le 1"),
+    ],
+)
+def test_a_label_that_is_mostly_flipped_misleads_even_where_it_is_certain(written, matrix, wrong):
+    found = written(f'[[exercises]]\nkind = "noise"\nloss = "squared"\nnoise = {matrix}\npoints = 9')
+    assert found["solutions"].tex.count(f"for ${wrong}$") == 2
+
+
+@pytest.mark.parametrize(
     ("keys", "message"),
     [
         ('loss = "logistic"\nnoise = 0.5', "noise: the chances .* less than 1"),

@@ -101,3 +101,23 @@ def test_parts_ask_about_one_family_and_the_sheet_keeps_the_answer_to_itself(wri
     )
     assert r"exactly when $0 < a \le 1$" in found["solutions"].tex and r"a \le 1" not in found["exercises"].tex
     compile_with_pdflatex(found["solutions"])
+
+
+def test_a_jump_at_an_end_breaks_convexity_only_downwards(written):
+    text = file_of("Piecewise((a, q == 0), (1 - q, True))", "[0, 2]", 'claim = "convex"\npoints = 9')
+    solution = written(text)["solutions"].tex
+    assert "is below its limit: $a < 1$" in solution and "is above its limit, $a > 1$" in solution
+    for stage in (r"holds for $1 < a \le 2$", r"fails for $0 \le a < 1$", "holds for $a = 1$"):
+        assert f"showing that it {stage}" in solution
+
+
+def test_no_slope_is_given_across_a_jump(written):
+    solution = written(file_of("Piecewise((a - t, t < 0), (-t, True))", "(0, 1]", 'claim = "convex"'))["solutions"].tex
+    assert "$ for $t < 0$, and $-1$ for $t > 0$" in solution
+
+
+@pytest.mark.slow
+def test_a_slope_is_not_the_reason_where_the_least_risk_is_at_a_jump(written):
+    solution = written(file_of("Piecewise((a, q == 0), ((1 - q)^2, True))", "[0, 1/4]"))["solutions"].tex
+    failure = solution.partition("A failure in numbers")[2]
+    assert "least at $q = 1$" in failure and "slope" not in failure

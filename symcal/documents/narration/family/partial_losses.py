@@ -75,6 +75,22 @@ def _corner(writer: CaseWriter, label: str, index: int) -> Step:
     )
 
 
+def _end_jumps(writer: CaseWriter, label: str, relation: str) -> tuple[Step, ...]:
+    """The ends of the range at which the value is below the limit, or above it. Only the first breaks convexity."""
+    knots, role = writer.analysis.partition.knots, writer.role(label)
+    return tuple(
+        step(
+            "jumps",
+            name=Named(role, sp.S.Zero),
+            at=number(jump.at),
+            order=chain(number(jump.value), relation, number(jump.limit)),
+        )
+        for jump in shape.jumps(writer.analysis, ends=True)
+        if jump.label == label and any(jump.at is end.at for end in (knots[0], knots[-1]))
+        if (compare(jump.value, jump.limit) < 0) == (relation == "<")
+    )
+
+
 def _dent(writer: CaseWriter, flaw: shape.Concavity) -> Step:
     partition, role = writer.analysis.partition, writer.role(flaw.label) + "''"
     for piece in partition.pieces:
@@ -94,8 +110,11 @@ def _dent(writer: CaseWriter, flaw: shape.Concavity) -> Step:
             claim = equation(role, formula, writer.variable, where=writer.on(piece.low, piece.high))
             shown = claim if size(formula) <= LONGEST_FORMULA else None
             return step("concave_near", name=Named(role, sp.S.Zero), claim=shown, place=places[0])
-    if any(not compare(jump.at, flaw.at) for jump in shape.jumps(writer.analysis, ends=True)):
-        return step("jumps", at=number(flaw.at))
+    if inner := [jump for jump in shape.jumps(writer.analysis) if not compare(jump.at, flaw.at)]:
+        return step("jumps", name=Named(writer.role(inner[0].label), sp.S.Zero), at=number(flaw.at), order=None)
+    for label in LABELS:
+        for end in _end_jumps(writer, label, "<"):
+            return end
     return _corner(
         writer, flaw.label, next(k for k, knot in enumerate(partition.knots) if not compare(knot.at, flaw.at))
     )
@@ -114,7 +133,8 @@ def convexity(writer: CaseWriter) -> Step:
     if (flaw := shape.concavity(writer.analysis)) is not None:
         return _dent(writer, flaw)
     pieces, bends, corners = writer.analysis.partition.pieces, [], []
-    for label in LABELS[: 1 if writer.is_mirrored else 2]:
+    labels = LABELS[: 1 if writer.is_mirrored else 2]
+    for label in labels:
         start = pieces[0].low
         for index, piece in enumerate(pieces, 1):
             if index < len(pieces) and getattr(pieces[index], label) == getattr(piece, label):
@@ -123,7 +143,8 @@ def convexity(writer: CaseWriter) -> Step:
             bends.append(_bend(writer, writer.role(label) + "''", bend, start, piece.high))
             corners += [_corner(writer, label, index)] if index < len(pieces) else []
             start = piece.high
-    return step("convex", signs=tuple(bends), corners=tuple(corners))
+    raised = tuple(end for label in labels for end in _end_jumps(writer, label, ">"))
+    return step("convex", signs=tuple(bends), corners=tuple(corners), raised=raised)
 
 
 def _sum_at(writer: CaseWriter, point: Form) -> tuple[Bound, Step] | None:
