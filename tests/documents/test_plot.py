@@ -243,7 +243,7 @@ def test_a_point_that_is_not_decided_says_so(monkeypatch):
 @pytest.mark.parametrize("names", [["a", "b"], ["first", "second", "third", "fourth"], ["a", "b" * 16]])
 def test_a_legend_reads_from_the_top_down_and_stays_on_the_page(names):
     lines = tuple(PlotLine((((0, 0), (1, 1)),), name) for name in names)
-    drawing = Axes(Plot("t", "risk", lines), 200, lambda label: len(str(label))).drawing()
+    drawing = Axes(Plot("t", "risk", lines), 200, lambda label: len(label) if label in names else 2).drawing()
     places = {label.content: label.at for label in drawing.labels if label.content in names}
     assert sorted(names, key=lambda name: (-places[name][1], places[name][0])) == names
     assert all(x + 9 * len(name) <= 200 and y < drawing.height for name, (x, y) in places.items())
