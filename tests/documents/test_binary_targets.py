@@ -60,7 +60,7 @@ def test_a_claim_of_shape_is_not_proved_for_the_noisy_loss_in_place_of_the_given
             [r"\ell_{-}'\left(-\frac{\log 2}{2}\right) = \frac{\sqrt{2}}{2}"],
         ),
         ("-log(q)", {"noise": "1/5"}, [r"no $q \le 2/5$ does better"]),
-        ("logistic", {"target": [[1, 0], [0, 2]]}, ["Thus action 2, the one action that is not best there"]),
+        ("logistic", {"target": [[1, 0], [0, 2]]}, [r"not best there is action 2, and only $t \le"]),
         ("(1 - t)**2", {"target": "cost(1/sqrt(2))"}, ["lies above its tangent"]),
     ],
 )

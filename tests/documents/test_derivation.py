@@ -100,6 +100,16 @@ def test_a_sign_is_told_by_its_simplest_argument(formula, low, high, rules):
     assert recheck([fact for line in lines for name, fact in line.items if name == "claim"])
 
 
+@pytest.mark.parametrize("multiple", [sp.Rational(1, 2), -3])
+def test_a_sign_shown_for_a_multiple_names_the_multiple(multiple):
+    t, field = sp.Symbol("t", real=True), Field()
+    formula = multiple * (t**3 - t - 1)
+    first, *_, last = next(reasons_for(Glance(t, field.number(2), float("inf"), field), formula))["lines"]
+    whole, product = first["claim"].terms
+    assert whole == formula and product.args == (abs(multiple), sp.sign(multiple) * (t**3 - t - 1))
+    assert last["claim"].terms[0] == product.args[1] and last["relation"] == (">" if multiple > 0 else "<")
+
+
 @pytest.mark.parametrize(
     ("name", "argument"),
     [

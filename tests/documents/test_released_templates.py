@@ -138,6 +138,20 @@ def test_a_table_that_is_said_to_have_all_vertices_has_them(tmp_path):
     assert rows == min(12, len(report.calibrated.proof.argument.risks)) > 3
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("loss", "only", "said"),
+    [
+        ("(1/s[y] if s[y] != 0 else 0) + sum(s[k]**2 for k in classes)", "calibrated", r"(0, 0, 0) + d \cdot (-1, "),
+        ("-log(softmax(s)[y]) + log(sum(exp(s[k]) for k in classes))**2", "bayes_risk", "minimized on its own"),
+    ],
+)
+def test_a_step_that_a_copy_would_misstate_is_told_without_it(tmp_path, loss, only, said):
+    assert (
+        said in whole(analyzed(loss), copied(tmp_path, "vector/certificates.tex", "vector/softmax.tex"), only=only).tex
+    )
+
+
 def test_a_layout_with_no_place_for_the_request_is_set_aside(tmp_path):
     with pytest.warns(UserWarning, match="no place for a choice of findings"):
         document = whole(report_on("weighted-focal"), copied(tmp_path, "vector/derivation.tex"), only="calibrated")

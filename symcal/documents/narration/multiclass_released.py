@@ -23,8 +23,7 @@ _UNCHANGED = """separable_form reversed_order early_minimum centred smooth_pairw
 max_margin_convex max_margin_capped max_margin_lead max_margin_tie quadratic_scores cross_entropy
 logit_form weighted_form level_tilt tilt fenchel_young offset_error one_versus_rest binary_ordered binary_disordered
 two_classes drifting stationary positive_weight flat_weight two_negative_weights vanishing_weight two_class_form
-two_class_drift two_class_weight holder concave_rule quadratic_rule better_report padding proper_is_calibrated
-unbounded"""
+two_class_drift two_class_weight holder concave_rule quadratic_rule better_report padding proper_is_calibrated"""
 # The macro of the next step calls these itself.
 _OPENINGS = ("arrangement", "tangent")
 
@@ -36,7 +35,12 @@ def _escape(it: Facts) -> Facts | None:
 
 
 def _softmax(it: Facts) -> Facts | None:
-    """That macro calls the loss continuous up to the edge, which is known only if it has one term for each class."""
+    """That macro calls the loss continuous up to the edge, which is known only if it has one term for each class.
+
+    It also says that a penalty plays no role. That is so for a verdict, but not for the Bayes risk.
+    """
+    if it["penalty"] != 0 and "question" not in it:
+        return None
     sums = {total: sp.Dummy() for total in it["formula"].atoms(sp.Sum)}
     formula = it["formula"].xreplace(sums)
     return None if any(formula.diff(total).has(Entry, *sums.values()) for total in sums.values()) else {}
@@ -59,6 +63,7 @@ _VIEWS: dict[str, Callable[[Facts], Facts | None]] = dict.fromkeys((*_UNCHANGED.
     "multiplier_tie": lambda it: None if it["shares"] else {},
     "pairwise_corner": lambda it: {f"{side}_set": sp.Interval(*it[side]) for side in ("ahead", "behind")},
     "binary_clash": lambda it: None if it["side"] else {},
+    "unbounded": lambda it: None if it["side"] else {},
     "binary_claim": lambda it: {"holds": it["is_true"]},
     "outweighed": lambda it: {"holds": it["proper"]},
     "equal_report": lambda it: {} if it["example"] else None,

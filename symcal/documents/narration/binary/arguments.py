@@ -16,8 +16,9 @@ from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import Factors, Ratio, Terms
 from symcal.reals import Enclosure
 from symcal.reals.algebra.forms import Form
+from symcal.reals.algebra.normal import simplified
 from symcal.reals.algebra.shortest_form import size
-from symcal.reals.algebra.to_sympy import expression, interval
+from symcal.reals.algebra.to_sympy import expression, factored_expression, interval
 from symcal.reals.signs.constants import point_between
 from symcal.reals.signs.evidence import Transcriber
 from symcal.reals.signs.tables import ProvedSigns
@@ -26,7 +27,7 @@ from symcal.reals.signs.tables import ProvedSigns
 def lines_of(table: ProvedSigns, shown: sp.Expr, glance: Glance) -> tuple[Step, ...]:
     """Why the formula `shown` has the signs in its table. Undecided is raised if that is too long to tell."""
     teller = _Teller(glance, point_between(table.low, table.high, table.form))
-    teller.factors(proof := Transcriber(glance.x, teller.written).table(table), shown)
+    teller.factors(proof := Transcriber(glance.x, teller.written).table(table), shown, 1)
     if not teller.lines and teller.is_evident(product := teller.shown(proof.function, factored=True), proof):
         (claim,) = teller.claims(product, proof, 1)
         teller.say("product", claim=chain(shown, "=", product, *claim.relations, 0, where=glance.where))
@@ -68,23 +69,40 @@ def _short(point: sp.Expr) -> sp.Expr:
 
 
 class _Teller(LineWriter):
-    def factors(self, proof: SignProof, parent: sp.Expr) -> None:
-        """Each factor that needs a reason, the way round in which `parent` shows it."""
+    def factors(self, proof: SignProof, parent: sp.Expr, side: int) -> None:
+        """Each factor that needs a reason. If `parent` does not show them all, a first line factors it."""
+        leaves = _leaves(proof)
+        # A lone factor is turned to have the sign of the whole.
+        turn = -1 if len(leaves) == 1 and side * proof.signs[0] * leaves[0].signs[0] < 0 else 1
+        factors = [self.as_in(parent, leaf, turn) for leaf in leaves]
+        is_hidden = not {formula for _, formula, _ in factors} <= set(sp.preorder_traversal(parent))
+        if is_hidden and not all(self.is_evident(formula, leaf) for leaf, formula, _ in factors):
+            rest = self.forms[proof.function] * side
+            for leaf, _, way in factors:
+                rest /= self.forms[leaf.function] * way
+            assert isinstance(rest, Form)
+            product = Factors(factored_expression(simplified(rest), self.x, self.at), *(each for _, each, _ in factors))
+            self.say("product", claim=chain(self.known.get(parent, parent), "=", product, where=self.on(proof).where))
+        for factor in factors:
+            self.factor(*factor)
+
+    def as_in(self, parent: sp.Expr, leaf: SignProof, turn: int = 1) -> tuple[SignProof, sp.Expr, int]:
+        """A factor with its formula and side: as `parent` shows it, or else on the side `turn`."""
         parts = set(sp.preorder_traversal(parent))
-        for leaf in _leaves(proof):
-            writings = [(self.shown(leaf.function, s, factored=f), s) for f in (False, True) for s in (1, -1)]
-            formula, side = next((writing for writing in writings if writing[0] in parts), writings[0])
-            if not self.is_evident(formula, leaf) and not self.in_one_line(formula, leaf, side):
-                name, (goal, *others) = self.named(formula), self.claims(formula, leaf, side)
-                if others:
-                    self.say("definition", claim=chain(name, "=", formula, where=self.on(leaf).where))
-                else:
-                    full = chain(name, "=", formula, *goal.relations, 0, where=dict(goal.where))
-                    self.say(
-                        "goal", claim=full, brief=self.claims(name, leaf, side)[0], name=name, region=self.region(leaf)
-                    )
-                self.argue(name, _innermost(leaf), side)
-                self.conclude(name, leaf, side)
+        writings = [(leaf, self.shown(leaf.function, s, factored=f), s) for f in (False, True) for s in (turn, -turn)]
+        return next((writing for writing in writings if writing[1] in parts), writings[0])
+
+    def factor(self, leaf: SignProof, formula: sp.Expr, side: int) -> None:
+        if self.is_evident(formula, leaf) or self.in_one_line(formula, leaf, side):
+            return
+        name, (goal, *others) = self.named(formula), self.claims(formula, leaf, side)
+        if others:
+            self.say("definition", claim=chain(name, "=", formula, where=self.on(leaf).where))
+        else:
+            full = chain(name, "=", formula, *goal.relations, 0, where=dict(goal.where))
+            self.say("goal", claim=full, brief=self.claims(name, leaf, side)[0], name=name, region=self.region(leaf))
+        self.argue(name, _innermost(leaf), side)
+        self.conclude(name, leaf, side)
 
     def in_one_line(self, formula: sp.Expr, leaf: SignProof, side: int) -> bool:
         proof = _innermost(leaf)
@@ -114,7 +132,7 @@ class _Teller(LineWriter):
         parts = _terms(rule)
         terms = [self.shown(part.function, side, factored=True) for part in parts]
         for part, formula in zip(parts, terms, strict=True):
-            self.factors(part, formula)
+            self.factors(part, formula, side)
         (claim,) = self.claims(term, leaf, side)
         is_new = size(term) <= LONGEST_CELL and term != sp.Add(*terms) or any(part in self.known for part in terms)
         start = (term, "=") if isinstance(term, Named) or is_new else ()
@@ -153,7 +171,7 @@ class _Teller(LineWriter):
                 if isinstance(undone := _innermost(leaf).argument, signs.IncreasingMap):
                     waiting.append(undone.difference)
                 elif level not in rule.levels or not isinstance(rule.inner, sp.atan | sp.erfc):
-                    self.factors(leaf, rule.inner)
+                    self.factor(*self.as_in(rule.inner, leaf))
 
     def roots(self, term: sp.Expr, proof: SignProof) -> None:
         roots = tuple(zero if size(zero) <= 6 else digits(self.forms[zero]) for zero in proof.zeros)
@@ -172,7 +190,7 @@ class _Teller(LineWriter):
         if [leaf.function for leaf in _leaves(proof)] == [proof.function] and _innermost(proof).argument.rule != "sum":
             self.argue(name, _innermost(proof), side)
         else:
-            self.factors(proof, formula)
+            self.factors(proof, formula, side)
         self.conclude(name, proof, side)
         return name
 
@@ -215,7 +233,7 @@ class _Teller(LineWriter):
     def squaring(self, term: sp.Expr, proof: SignProof, rule: signs.Squaring, side: int) -> None:
         first, second = (self.shown(part.function, side) for part in (rule.a, rule.b))
         for part, formula in ((rule.a, first), (rule.b, second)):
-            self.factors(part, formula)
+            self.factors(part, formula, side)
         squares = self.shown(rule.squares.function, factored=True)
         if rule.squares.zeros or not self.is_evident(squares, rule.squares):
             difference: Named | Statement = self.premise(rule.squares, 1)
@@ -236,7 +254,7 @@ class _Teller(LineWriter):
     def monotone(self, name: Named, proof: SignProof, rule: signs.Monotone, side: int) -> None:
         quotient, divisor = name, self.shown(rule.divisor.function, rule.divisor.signs[0], factored=True)
         if divisor != 1:
-            self.factors(rule.divisor, divisor)
+            self.factors(rule.divisor, divisor, rule.divisor.signs[0])
             quotient = self.named(Ratio(name.value, divisor))
             self.say("quotient", claim=chain(quotient, "=", Ratio(name, divisor), where=self.on(proof).where))
         self.premise(rule.slope, side, quotient)
