@@ -44,25 +44,29 @@ def risk_curves(report: Any) -> binary_loss.RiskCurves:
         return binary_loss.RiskCurves(TermWriter(bench.analysis), has_route)
 
 
+def _named(plot: Plot, report: Any, quantity: str) -> Plot:
+    """Under noise, a label such as g(eta) would be taken for the function of clean labels."""
+    return plot if Workbench(report).target.noise is None else replace(plot, y_label=f"{quantity} with noise")
+
+
 def _loss(report: Any) -> Plot:
-    plot = risk_curves(report).of_partial_losses()
-    return plot if Workbench(report).target.noise is None else replace(plot, y_label="loss with noise")
+    return _named(risk_curves(report).of_partial_losses(), report, "loss")
 
 
 def _risk(report: Any) -> Plot:
     curves = risk_curves(report)
     with Workbench(report).working():
-        return curves.at()
+        return _named(curves.at(), report, "risk")
 
 
-def _of_the_optimum(role: str, exists: Callable[[Segment], object], lack: str) -> Maker:
+def _of_the_optimum(role: str, quantity: str, exists: Callable[[Segment], object], lack: str) -> Maker:
     def make(report: Any) -> Plot:
         with Workbench(report).working():
             analysis = Workbench(report).analysis
             plots: Sequence[Plot] = binary_loss.of_the_optimum(TermWriter(analysis))["plots"]
         if (found := next((plot for plot in plots if plot.y_label == Named(role, 0, eta)), None)) is None:
             raise Undecided(_OUT_OF_SCALE) if any(map(exists, analysis.envelope.segments[1::2])) else NotDefined(lack)
-        return found
+        return _named(found, report, quantity)
 
     return make
 
@@ -135,8 +139,12 @@ def _simplex(report: Any) -> Drawing:
 _BINARY: dict[str, Maker] = {
     "loss": _loss,
     "risk": _risk,
-    "minimizer": _of_the_optimum("g", attrgetter("attained"), "on no interval of eta is the least risk attained"),
-    "bayes_risk": _of_the_optimum("H", attrgetter("finite"), "on no interval of eta is the least risk finite"),
+    "minimizer": _of_the_optimum(
+        "g", "minimizer", attrgetter("attained"), "on no interval of eta is the least risk attained"
+    ),
+    "bayes_risk": _of_the_optimum(
+        "H", "Bayes risk", attrgetter("finite"), "on no interval of eta is the least risk finite"
+    ),
     "psi": _binary_psi,
 }
 

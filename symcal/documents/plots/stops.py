@@ -162,11 +162,11 @@ def of_a_binary_loss(report: Any, figures: Mapping[str, selection.Figure], panel
         analysis, shares = bench.analysis, _probabilities(bench.analysis)
         labels = dict(zip(shares, written_apart(list(map(numeric, shares))), strict=True))
         chosen = {action.place: zero_gap(analysis, action) for action in actions_of(analysis)}
-        if "risk" in still:
+        if isinstance(plot := still.get("risk"), Plot):
             wide = curves.at(sp.Rational(tenths, 10) for tenths in (0, 2, 5, 8, 10))
             heights = [y for line in wide.lines for run in line.strokes for _, y in run]
             flat = (min(heights, default=0) - 0.5, max(heights, default=0) + 0.5)
-            still["risk"] = replace(wide, lines=(), y_range=wide.y_range or flat)
+            still["risk"] = replace(wide, y_label=plot.y_label, lines=(), y_range=wide.y_range or flat)
         if isinstance(plot := still.get("bayes_risk"), Plot):
             (_, low), (_, high) = panels.axes(plot).upright(0)  # Tangents need room above the curve.
             still["bayes_risk"] = replace(plot, y_range=(low, high + (high - low) / 4))
