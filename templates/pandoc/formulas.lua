@@ -41,13 +41,14 @@ local function scripts_apart(latex)
 end
 
 -- Pandoc makes relations of bars, which sets the 2 of \|w\|^2 on top, and it takes \& for an alignment point.
-local SIGNS = { ["|"] = raw("bar"), ["\\|"] = raw("norm"), ["\\&"] = raw("and") }
+-- It also drops the braces that keep a space out of 0{,}5.
+local SIGNS = is_typst and { ["|"] = raw("bar"), ["\\|"] = raw("norm"), ["\\&"] = raw("and"), ["{,}"] = raw("comma") } or { ["{,}"] = "\\text{,}" }
 
 local function plain_signs(latex)
   local parts, at, previous = {}, 1, ""
   while at <= #latex do
     local token = latex:match("^\\text%a*%s*%b{}", at) or latex:match("^\\mbox%b{}", at) or latex:match("^\\%a+%s*", at)
-      or latex:match("^\\?.", at)
+      or previous:find("^%d$") and latex:match("^{,}", at) or latex:match("^\\?.", at)
     local is_sized = previous:find("^\\[Bb]igg?[lrm]?%s*$") or previous:find("^\\left%s*$") or previous:find("^\\right%s*$")
       or previous:find("^\\middle")
     parts[#parts + 1], previous, at = not is_sized and SIGNS[token] or token, token, at + #token
@@ -73,7 +74,7 @@ local function coloured(latex)
   while at <= #rest do
     local token = rest:match("^\\%a+", at) or rest:match("^\\?.", at)
     depth = depth + (OPENS[token] or 0) - (CLOSES[token] or 0)
-    if depth < 0 or depth == 0 and (token == "&" or token == "\\\\") then break end
+    if depth < 0 or depth == 0 and (token == "&" or token == "\\\\" or token == "\\choose") then break end
     at = at + #token
   end
   local spelt = colour:gsub(".", function(character) return ("%03d"):format(character:byte()) end)
@@ -103,7 +104,7 @@ function Math(formula)
   local latex = formula.text:gsub("{aligned}%[t%]", "{aligned}")
   if is_typst then latex = latex:gsub("\\begin{array}%s*{([^{}]*)}(.-)\\end{array}", ruled) end
   -- In MathML, pandoc slants bold letters.
-  if is_mathml then latex = coloured(latex):gsub("\\mathbf%s*({%a+})", "\\textbf%1") end
+  if is_mathml then latex = plain_signs(coloured(latex)):gsub("\\mathbf%s+(%a)", "\\mathbf{%1}"):gsub("\\mathbf%s*({%a+})", "\\textbf%1") end
   local lost = (is_typst or is_html) and (latex:match(is_html and "\\color%f[%A]" or "\\color%s*%[") or latex:match("\\begin{array}%s*{[^}]*|[^}]*}"))
   if lost then error("only pdflatex can set " .. lost .. " in a formula: write .tex, or use the pdflatex engine", 0) end
   for _, name in ipairs(is_html and OPERATORS or {}) do

@@ -78,6 +78,7 @@ local CODE = {
   end },
   { '"symcalcolour(%d*)"', function(spelt) return ("text(fill: #%s, "):format(paint((spelt:gsub("...", string.char)))) end },
   { '"symcallimits"', "limits(" }, { '"symcalclose"', ")" },
+  { '"symcalcomma"', 'class("normal", comma)' },
   { '"symcalbar"', 'class("normal", bar.v)' }, { '"symcalnorm"', 'class("normal", bar.v.double)' }, { '"symcaland"', "amp" },
 }
 
