@@ -11,7 +11,7 @@ from typing import Any
 import sympy as sp
 
 from symcal.documents.handouts.course import Course
-from symcal.documents.handouts.giveaways import MINIMIZING, is_same
+from symcal.documents.handouts.giveaways import MINIMIZING, answering, is_same
 from symcal.documents.handouts.plan import Item, TitledLoss
 from symcal.documents.plots import interactive
 from symcal.documents.plots.selection import has_simplex
@@ -22,6 +22,9 @@ from symcal.model.vector_loss import Entry, K, SumOver, VectorLoss, index, y
 from symcal.report.analyze import analyze
 from symcal.runtime.record import Record
 from symcal.symbolic.unevaluated import replaced
+
+# Exercises that ask for nothing that a figure shows.
+_NOT_SHOWN = ("psi", "divergence", "text")
 
 
 class Tab(Record):
@@ -74,6 +77,19 @@ def _of_classification(course: Course, item: Item) -> Iterator[Tab]:
             yield Tab("one_versus_rest", subject.title, given, partial(_against_the_rest, loss))
 
 
+def _warn_of_answers(course: Course, found: dict[int, list[tuple[Tab, str]]]) -> None:
+    """A figure has values at every probability, so it can answer what the text of its section does not."""
+    sections, causes = course.plan.sections, dict[str, Item]()
+    for item in (item for item in course.items if item.kind not in _NOT_SHOWN):
+        fresh = [loss for loss in item.losses if not answering(item, loss, sections)]
+        for place, tabs in found.items():
+            if any(is_same(tab.loss, loss) for tab, _ in tabs for loss in fresh):
+                causes.setdefault((item.whole or item).table.place("loss"), sections[place])
+    for key, source in causes.items():
+        figure = f"the web page's figure in {source.table.path} ({source.kind})"
+        warnings.warn(f"{key}: students can read values off {figure}, which has the same loss", stacklevel=5)
+
+
 def figures(course: Course) -> dict[int, list[tuple[Tab, str]]]:
     """The HTML of each, by the place of its section. One that cannot be made is left out with a warning."""
     found: dict[int, list[tuple[Tab, str]]] = {}
@@ -91,4 +107,5 @@ def figures(course: Course) -> dict[int, list[tuple[Tab, str]]]:
                 found.setdefault(place, []).append((tab, figure))
             except (InputError, Undecided) as failure:
                 warnings.warn(f"{failure}; the web page lacks a figure of {tab.title or 'this loss'}", stacklevel=4)
+    _warn_of_answers(course, found)
     return found

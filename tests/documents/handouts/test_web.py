@@ -85,12 +85,14 @@ def test_references_and_contents_lead_to_their_places(page):
 def test_nothing_in_a_lecturers_latex_runs_or_is_fetched(page):
     addresses = ["javascript:alert(1)", " JaVaScRiPt:alert(1)", "data:text/html,x", "https://example.org/", "notes.pdf"]
     text = " ".join(rf"\href{{{address}}}{{here}}" for address in addresses)
-    text += r" \url{javascript:x} \verb|</script>| \textcolor{red!50}{pink} $\textcolor{blue}{x} + y$"
+    text += r" \url{javascript:x} \verb|</script>| \textcolor{red!50}{pink} $\textcolor{blue}{x} + y$ $0{,}5$"
     found = page(section("text", text=text + "\n\\begin{lstlisting}[onclick=alert(1)]\nx\n\\end{lstlisting}"))
     assert found.all("a", "href") == addresses[-2:] and found.words.count("here") == 5
     assert not found.all(None, "onclick") and "</script>" in found.words
     assert found.all("span", "style") == ["color: color-mix(in srgb, #ff0000 50%, #ffffff 50%)"]
     assert '<mrow style="color: #0000ff"><mi>x</mi></mrow>' in found.source
+    assert re.search("<mn>0</mn><mtext[^>]*>,</mtext><mn>5</mn>", found.source)
+    assert "GUST Font" in found.source
 
 
 @pytest.mark.slow
@@ -114,6 +116,25 @@ def test_users_text_stays_text(page, monkeypatch):
         assert words in found.all("div", "aria-label")
 
 
+@pytest.mark.slow
+def test_a_figure_that_answers_an_exercise_is_warned_of(page):
+    kinds = (("bayes-risk", '"max(0, 1 - t)"'), ("psi", '"hinge"'), ("bayes-risk", '"squared"'))
+    exercises = "".join(f'[[exercises]]\nkind = "{kind}"\nloss = {loss}\n' for kind, loss in kinds)
+    with pytest.warns(UserWarning, match=r"exercises\[1\].loss: .* figure in sections\[1\] \(ranking\)") as caught:
+        page(RANKING + exercises)
+    assert len(caught) == 1
+
+
+@pytest.mark.slow
+def test_the_axes_of_a_figure_with_noise_say_so(page):
+    found = page(section("target", loss="logistic", noise="1/5"))
+    assert [label.split(" against")[0] for label in found.all("svg", "aria-label")] == [
+        "A plot of risk with noise",
+        "A plot of minimizer with noise",
+    ]
+
+
+@pytest.mark.slow
 def test_figures_use_the_notation_of_the_handout(page):
     found = page("[notation]\neta = 'w'\nt = 'z'\n" + section("summary", losses=["hinge"]))
     assert found.all("svg", "aria-label")[:2] == ["A plot of C(w, z) against z.", "A plot of g(w) against w."]
@@ -139,6 +160,7 @@ def test_edited_templates_still_get_the_figures(page, tmp_path, after, outline):
     assert "Our course" in found.words and "Note:" not in found.words and found.source.count("<script") == 1
 
 
+@pytest.mark.slow
 def test_a_figure_that_takes_too_long_is_left_out(page):
     with pytest.warns(UserWarning, match=r"sections\[1\]: .*time limit.*lacks a figure of Hinge loss") as caught:
         found = page(RANKING, course_timeout=1e-9)
@@ -170,12 +192,32 @@ def test_the_page_changes_no_other_file_and_holds_no_solution(plan_file, tmp_pat
     assert page.name == "handout.html" and "Top secret" not in page.read_text(encoding="utf-8")
 
 
+def pieces_of(formulas, folder):
+    paragraphs = breakable(pandoc("\n\n".join(formulas), "html5", folder, "--mathml")).split("</p>")[:-1]
+    return [list(map(fromstring, re.findall("<math.*?</math>", paragraph))) for paragraph in paragraphs]
+
+
 def test_a_formula_is_cut_only_between_its_terms_and_loses_nothing(tmp_path):
     cases = {
         r"$f(a + b = c) = -x_1 + y^{a = b} \le 1$": ["f(a+b=c)=", "−x1+ya=b≤", "1"],
         r"\[ abcd = [u = v] + w, \qquad efgh = -\frac{i = j}{k} \]": ["abcd=[u=v]+w,", "efgh=−i=jk"],
         r"\[ abcdefgh = (ijkl + m)^2 - nopqrstuvwxyz = 0 \]": ["abcdefgh", "=(ijkl+m)2", "−nopqrstuvwxyz", "=0"],
+        r"\[ |abcdefgh - ijkl| - \lfloor mnop + q \rfloor \]": ["|abcdefgh−ijkl|", "−⌊mnop+q⌋"],
+        r"\[ P(abcd | efgh) - P(ijkl | mnop) \]": ["P(abcd|efgh)", "−P(ijkl|mnop)"],
+        r"\[ abcdefgh - \sum_k ijklmnop - qrstuvw \]": ["abcdefgh", "−∑kijklmnop−qrstuvw"],
+        r"\[ \{ a, \quad b \} \qquad c \]": ["{a,b}", "c"],
+        r"$abcdefghijklmnopqrstuvw <= 1,000$": ["abcdefghijklmnopqrstuvw<=1,000"],
     }
-    paragraphs = breakable(pandoc("\n\n".join(cases), "html5", tmp_path, "--mathml")).split("</p>")
-    for paragraph, expected in zip(paragraphs, cases.values(), strict=False):
-        assert ["".join(fromstring(piece).itertext()) for piece in re.findall("<math.*?</math>", paragraph)] == expected
+    found = [["".join(piece.itertext()) for piece in pieces] for pieces in pieces_of(cases, tmp_path)]
+    assert found == list(cases.values())
+
+
+def test_a_minus_has_spaces_only_between_two_terms(tmp_path):
+    cases = {
+        r"$|a| - |-b|$": ["mo", "mi"],
+        r"$a \cdot -b = \quad -c$": ["mi", "mi"],
+        r"$\max_k -a_k - b$": ["mi", "mo"],
+        r"\[ \begin{aligned} a &= -b \\ &- c \end{aligned} \]": ["mi", "mo"],
+    }
+    found = [[part.tag for part in piece.iter() if part.text == "−"] for (piece,) in pieces_of(cases, tmp_path)]
+    assert found == list(cases.values())

@@ -16,7 +16,6 @@ from symcal.documents.handouts.plan import read_plan
 from tests.documents.browser import PROGRAM, chromium
 
 pytestmark = [
-    pytest.mark.slow,
     pytest.mark.skipif(PROGRAM is None, reason="Chromium is not installed"),
     pytest.mark.filterwarnings("error::UserWarning"),
 ]
@@ -67,6 +66,20 @@ def enter(browser, box, tab):
     return each(browser, ".symcal-figure", "it.contains(document.activeElement)").index(True)
 
 
+def test_the_slider_works_by_keyboard_on_a_phone_and_shows_the_values_of_the_engine(browser, page, plan_file):
+    browser.open(page(plan_file('[[sections]]\nkind = "summary"\nlosses = ["squared"]')), 375, 700, is_phone=True)
+    browser.value("document.querySelector('input').focus()")
+    browser.press("ArrowLeft", 3)
+    eta, report = Fraction(67, 100), symcal.analyze("squared")
+    assert [numbers(row) for row in readings(browser)[0][:3]] == [
+        [eta],
+        [report.minimizer(eta)],
+        [report.bayes_risk(eta)],
+    ]
+    assert browser.value("document.documentElement.scrollWidth") == 375
+
+
+@pytest.mark.slow
 def test_each_slider_shows_the_values_of_the_engine_and_moves_no_other_figure(browser, page):
     browser.open(page("surrogate-calibration"))
     assert each(browser, ".pane", "it.checkVisibility()") == [True, False, False, True, True]
@@ -83,6 +96,7 @@ def test_each_slider_shows_the_values_of_the_engine_and_moves_no_other_figure(br
         assert each(browser, ".pane", "it.checkVisibility()")[:3] == [place == tab for place in range(3)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("box", "loss"), [(0, "squared"), (1, "logistic"), (2, "hinge")])
 def test_the_simplex_agrees_with_the_binary_loss_class_by_class(browser, page, box, loss):
     browser.open(page("one-versus-rest"))
@@ -96,6 +110,7 @@ def test_the_simplex_agrees_with_the_binary_loss_class_by_class(browser, page, b
     assert (shown[3] == shown[4] == "class 3") == report.ovr_consistent.holds
 
 
+@pytest.mark.slow
 def test_the_figure_of_a_target_has_its_costs_and_noise(browser, page, plan_file):
     keys = 'target = "cost(1/4)"\nnoise = [[1, 0], ["1/2", "1/2"]]\nlosses = ["logistic", "sigmoid"]'
     browser.open(page(plan_file(f'[[sections]]\nkind = "target"\n{keys}')))
@@ -106,6 +121,7 @@ def test_the_figure_of_a_target_has_its_costs_and_noise(browser, page, plan_file
     assert decoded.startswith("predicting negative") and best == "predicting positive"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", built_in_names())
 def test_a_phone_needs_no_sideways_scrolling_and_no_font_of_its_own(browser, page, name):
     browser.open(page(name), 360, 700, is_phone=True)
@@ -115,9 +131,19 @@ def test_a_phone_needs_no_sideways_scrolling_and_no_font_of_its_own(browser, pag
     assert min(each(browser, "img", "it.naturalWidth")) > 0
 
 
+@pytest.mark.slow
 def test_a_folded_proof_is_printed(browser, page):
     browser.open(page("one-versus-rest"))
     each(browser, "summary", "it.click()")
     assert each(browser, ".proof", "it.checkVisibility()") == [False]
     assert base64.b64decode(browser.call("Page.printToPDF")["data"]).startswith(b"%PDF")
     assert each(browser, ".proof", "it.checkVisibility()") == [True]
+
+
+@pytest.mark.slow
+def test_a_sign_between_words_has_a_space_on_both_sides(browser, page, plan_file):
+    text = r"\[ \text{excess error} \le \text{excess loss} \]"
+    browser.open(page(plan_file(f"[[sections]]\nkind = 'text'\ntext = '{text}'")))
+    first, sign, second = each(browser, "mtext, mo", "it.getBoundingClientRect().toJSON()")
+    assert second["left"] - sign["right"] == pytest.approx(sign["left"] - first["right"], abs=0.5)
+    assert second["left"] - sign["right"] > 3
