@@ -9,12 +9,19 @@ local RESPELT = {
 }
 local REQUIRED = { cancel = "cancel", bcancel = "cancel", xcancel = "cancel" }
 
+-- Within the words of a formula MathJax prints the backslash of \% too, so such a sign is moved out of them.
+local function signs_outside(command, words)
+  if words:find("[{}$]", 2) < #words then return nil end
+  local moved, count = words:gsub("\\[_&%%#]", "}%0" .. command .. "{")
+  return count > 0 and "{" .. command .. moved .. "}" or nil
+end
+
 local function for_mathjax(formula)
   local latex = formula.text:gsub("\\textcolor%s*(%b{})%s*(%b{})", "{\\color%1%2}"):gsub("{dcases}", "{cases}")
   latex = latex:gsub("\\(\\?%a*)", function(name)
     return RESPELT[name] or REQUIRED[name] and ("\\require{%s}\\%s"):format(REQUIRED[name], name)
   end)
-  return pandoc.Math(formula.mathtype, latex)
+  return pandoc.Math(formula.mathtype, (latex:gsub("(\\text%a*)(%b{})", signs_outside)))
 end
 
 -- A command that nothing defines would reach the students in red. Writing MathML reports it.
@@ -50,13 +57,15 @@ local function styled(grid)
   return pandoc.Div(grid, { style = "overflow-x: auto" })
 end
 
-local function html(blocks)
+-- The prefix keeps apart the footnotes of questions that share a page.
+local function html(blocks, prefix)
   blocks:walk { Math = check, Image = picture_refused }
   blocks = blocks:walk { Math = for_mathjax, Str = inert, Table = styled, Link = safe_link, Code = bare, CodeBlock = bare }
-  return pandoc.write(pandoc.Pandoc(blocks), "html", { html_math_method = "mathjax", wrap_text = "none" })
+  return pandoc.write(pandoc.Pandoc(blocks), "html", { html_math_method = "mathjax", wrap_text = "none", identifier_prefix = prefix })
 end
 
 function Pandoc(document)
   local pieces = document.blocks:filter(function(block) return block.t == "BlockQuote" end)
-  return pandoc.Pandoc { pandoc.RawBlock("markdown", pandoc.json.encode(pieces:map(function(piece) return html(piece.content) end))) }
+  local written = pieces:map(function(piece, number) return html(piece.content, ("piece%d-"):format(number)) end)
+  return pandoc.Pandoc { pandoc.RawBlock("markdown", pandoc.json.encode(written)) }
 end

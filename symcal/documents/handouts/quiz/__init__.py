@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,17 @@ def _posed(course: Course, place: int, variant: int) -> Posed:
     except InputError as error:
         raise InputError(f"{error} (in variant {variant}, which is part of the quiz)") from None
     subject: Any = course.subjects[chosen(item.losses, variant - 1)] if "loss" in answer else None
-    return Posed(asked | {"same_as": None}, answer | {"solved_in": None, "had_risk": False}, subject, variant - 1)
+    answer = answer | {"solved_in": None, "had_risk": False}
+    return Posed(asked | {"same_as": None}, answer, subject, place + variant - 1)
 
 
 def _pieces(course: Course, posed: Posed, variant: int, **context: Any) -> list[str]:
     """Choices are shuffled, so they are printed `in_full`, without abbreviations that another would define."""
-    printer = Printer(notation := Notation(course.options.notation))
-    printer.rename("psi_inverse", scripted(notation["psi"], "^", "-1"))
+    parameters = [each.symbol for item in course.items for given in item.losses for each in given.loss.parameters]
+    notation = partial(Notation, course.options.notation, parameters)
+    printer = Printer(notation())
+    # Looked up apart, or psi would count as printed and clash with a symbol renamed to it.
+    printer.rename("psi_inverse", scripted(notation()["psi"], "^", "-1"))
     context |= {"is_quiz": True, "variant": variant, "asked": posed.asked, "it": posed.answer}
     document = course.render("quiz.tex", in_full=lambda formula: Tex(printer(formula)), **context)
     return _PIECE.split(document.tex)[1:]

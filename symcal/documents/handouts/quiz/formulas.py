@@ -148,7 +148,9 @@ class AskedFunction(Record):
             return None
         (variable, *others), field = self.variables, self.subject.analysis.field
         if others:
-            return formula
+            return min(formula, sp.factor(formula), key=size) if formula.is_rational_function() else formula
+        if (scaled := formula.as_coeff_Mul())[0] > 0 and isinstance(scaled[1], sp.Min | sp.Max):
+            return scaled[1].func(*(scaled[0] * each for each in scaled[1].args))
         if not (cells := optional(lambda: spans_of_formula(formula, variable, field.zero, field.one, field))):
             return None
         conditions = [*(variable < number(cell.high) for cell in cells[:-1]), True]
@@ -200,7 +202,11 @@ class AskedFunction(Record):
                 break
         for scale in _SCALES if not wrong else ():
             offer(scale(right))
-        yield from multichoice(task, step("formula", value=right.formula), wrong, **facts)
+        # Written as the wrong ones are, unless that could move an end from one case to the next.
+        alike = self.tidied(right.formula)
+        if alike is None or sp.Tuple(alike, right.formula).has(sp.Piecewise, sp.sign):
+            alike = right.formula
+        yield from multichoice(task, step("formula", value=alike), wrong, **facts)
 
     def is_the_minimizer(self, term: Named, point: Point) -> bool:
         """Where there are several minimizers or none, a formula for g may still have a value."""

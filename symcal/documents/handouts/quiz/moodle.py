@@ -13,6 +13,12 @@ from symcal.runtime.record import Record
 # A column of Moodle's database holds 255.
 LONGEST_NAME = 200
 _NOT_XML = re.compile("[^\t\n\x20-\x7e\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+# Moodle searches the HTML for these, and a character reference hides them: the blank in which a numerical question
+# puts its box, the address of attached files, and the emoticons that a filter turns into pictures.
+_MARKS = re.compile(
+    r"_(?=____)|@(?=@)|:(?=o?\)|\()|(?<=[:;VB^8P|}x])-(?=[][()DPpIXo/.|])"
+    r"|(?:(?<=\([hyn ])|(?<=\(grr)|(?<=\(heart)|(?<=\(martin))\)"
+)
 _SETTINGS = {
     "multichoice": {"single": "true", "shuffleanswers": "1", "answernumbering": "abc"},
     "numerical": {},
@@ -47,6 +53,8 @@ def _path(category: Sequence[str]) -> str:
 
 def _text(parent: xml.Element, tag: str, text: str, **attributes: str) -> xml.Element:
     element = xml.SubElement(parent, tag, attributes)
+    if attributes.get("format") == "html":
+        text = _MARKS.sub(lambda mark: f"&#{ord(mark[0])};", text)
     xml.SubElement(element, "text").text = _NOT_XML.sub("", text)
     return element
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 import sympy as sp
 
@@ -36,6 +36,11 @@ def _optimal(subject: Subject, probability: sp.Expr) -> list[tuple[Bound, Bound]
     """Closed intervals that hold all minimizers, and all limits along which the least risk is approached."""
     segment = subject.analysis.envelope.at(at := subject.at(probability))
     return [(c.position(at), c.position(at)) if c.kind == "arc" else c.extent for c in segment.optimal]
+
+
+def _one_best(subject: Subject, probability: sp.Expr) -> Bound:
+    segment = subject.analysis.envelope.at(at := subject.at(probability))
+    return (segment.attained or segment.optimal)[0].position(at)
 
 
 def _wrong_sets(subject: Subject, probability: sp.Expr, turn: int) -> Iterator[tuple[str, sp.Set]]:
@@ -105,7 +110,7 @@ def _which_class(posed: Posed, example: VectorExample) -> Iterator[QuizQuestion]
         if label not in labels:
             labels.add(label)
             wrong.append(QuizAnswer(_decoded(best, label), step("wrong_class", names=(name,), label=example.decoded)))
-    swapped = [_optimal(subject, 1 - entry)[0][0] for entry in vector]
+    swapped = [_one_best(subject, 1 - entry) for entry in vector]
     scale = subject.at(sp.S(2) if posed.turn % 2 and subject.loss.prediction == "score" else HALF)
     scaled = [[each if isinstance(each, float) else each * scale for each in row] for row in (best, swapped)]
     slips: dict[str, list[Bound]] = {"swapped": swapped, "factor": scaled[0], "swapped factor": scaled[1]}
@@ -127,27 +132,31 @@ def _which_class(posed: Posed, example: VectorExample) -> Iterator[QuizQuestion]
 
 def _outscored(subject: Subject, vector: Sequence[sp.Expr], label: int, ties: Sequence[int]) -> Step | None:
     """Why this class is never predicted: each optimal prediction of another class beats each of its own."""
-    highest = max((high for _, high in _optimal(subject, vector[label - 1])), key=by_value)
+    ends = [sorted(chain(*_optimal(subject, entry)), key=by_value) for entry in vector]
+    own = ends[label - 1]
     for rival in ties:
-        lowest = min((low for low, _ in _optimal(subject, vector[rival - 1])), key=by_value)
-        if compare(lowest, highest) > 0:
-            return step("outscored", rival=rival, lowest=shown(lowest), highest=shown(highest))
+        if compare((other := ends[rival - 1])[0], own[-1]) > 0:
+            spread = {"own_varies": bool(compare(own[0], own[-1])), "rival_varies": bool(compare(other[0], other[-1]))}
+            return step("outscored", rival=rival, lowest=shown(other[0]), highest=shown(own[-1]), **spread)
     return None
 
 
 def counterexample(posed: Posed) -> Iterator[QuizQuestion]:
     subject, label, ties = posed.subject, posed.asked["wrong"], posed.asked["ties"]
     right = tuple(exact(row["eta"]) for row in posed.answer["example"]["rows"])
-    likeliest, exchanged = posed.answer["example"]["likeliest"], list(right)
-    exchanged[label - 1], exchanged[likeliest - 1] = right[likeliest - 1], right[label - 1]
-    wrong = {tuple(exchanged): step("no_error")}
+    wrong: dict[tuple[sp.Expr, ...], Step] = {}
     others = [right, *islice(variants.vectors(len(right)), MOST_VECTORS)]
     turned = (variants.rotated(each, start) for start in range(len(right)) for each in others)
     # Vectors with the same entry for this class come first, so that no entry gives the answer away.
     ranked = sorted(turned, key=lambda each: each[label - 1] != right[label - 1])
     for vector in ranked:
         is_error = any(compare(subject.at(entry), subject.at(vector[label - 1])) > 0 for entry in vector)
-        if len(wrong) < 3 and is_error and (fault := _outscored(subject, vector, label, ties)):
+        if len(wrong) < 2 and is_error and (fault := _outscored(subject, vector, label, ties)):
             wrong[vector] = fault
+    # Not always the right vector, which would stand out as the one that occurs in two orders.
+    exchanged = list(variants.chosen([right, *wrong], posed.turn))
+    top = max(range(len(right)), key=lambda k: by_value(subject.at(exchanged[k])))
+    exchanged[label - 1], exchanged[top] = exchanged[top], exchanged[label - 1]
+    wrong[tuple(exchanged)] = step("no_error")
     answers = (QuizAnswer(step("vector", entries=decimals(vector)), fault) for vector, fault in wrong.items())
     yield from multichoice("which_vector", step("vector", entries=decimals(right)), answers)

@@ -12,20 +12,26 @@ from symcal.documents.derivations.one_versus_rest import decimal
 from symcal.documents.handouts.subjects import Subject
 from symcal.documents.narration.binary.terms import digits
 from symcal.proof.steps import Step, step
+from symcal.reals import Enclosure
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import rational
+from symcal.reals.attempts import optional
 from symcal.reals.pieces import bound
 from symcal.reals.signs.constants import compare, enclosure, sign
 from symcal.runtime.record import Record
+from symcal.symbolic.symbols import exact
 
-PLACES = range(3, 9)
+PLACES, MOST_EXTRA_PLACES = range(3, 9), 2
 # Moodle compares doubles, with 14 digits.
 MOST_UNITS = 10**11
 MOST_CHOICES = 5
 
 
 class Posed(Record):
-    """One variant of an exercise: its facts as in exercises.py, and its loss if that is one binary loss."""
+    """One variant of an exercise: its facts as in exercises.py, and its loss if that is one binary loss.
+
+    `turn` picks among the slips. It differs from one variant to the next, and from one exercise to the next.
+    """
 
     asked: dict[str, Any]
     answer: dict[str, Any]
@@ -59,7 +65,12 @@ class QuizQuestion(Record):
 
 
 def shown(value: Bound) -> sp.Expr:
-    return decimal(digits(value))
+    """A simple fraction as that, even where its formula hides it."""
+    if isinstance(found := digits(value), Enclosure) and isinstance(value, Form):
+        simple = found.low.limit_denominator(1000)
+        if found.low <= simple <= found.high and optional(lambda: not compare(value, bound(simple, value.field))):
+            found = simple
+    return decimal(found)
 
 
 def holds(values: sp.Set, point: Form) -> bool:
@@ -89,20 +100,27 @@ def _accepted(value: Bound, places: int) -> Accepted | None:
 def numerical(
     task: str, value: Bound, slips: Iterable[tuple[Step, Bound | None]], **facts: Any
 ) -> Iterator[QuizQuestion]:
-    """With places for two significant digits. A slip is listed if no earlier answer could be taken for it."""
+    """With places for two significant digits, and a few more if that tells a slip from the answer."""
+    slipped, options = [(fault, each) for fault, each in slips if each is not None], []
     for places in PLACES:
         right = _accepted(value, places)
         if right is not None and (not sign(value) or abs(right.centre) >= 20 * right.tolerance):
-            break
-    else:
+            wrong = [(fault, given) for fault, each in slipped if (given := _accepted(each, places))]
+            options.append((sum(right.meets(given) for _, given in wrong), places, right, wrong))
+            if not options[-1][0] or len(options) > MOST_EXTRA_PLACES:
+                break
+    if not options:
         return
+    _, places, right, wrong = min(options, key=lambda option: option[0])
     answers, taken = [QuizAnswer(right)], [right]
-    for fault, slipped in slips:
-        wrong = None if slipped is None else _accepted(slipped, places)
-        if wrong is not None and not any(map(wrong.meets, taken)):
-            answers.append(QuizAnswer(wrong, fault))
-            taken.append(wrong)
-    yield QuizQuestion("numerical", step(task, places=places, value=shown(value), **facts), tuple(answers))
+    for fault, given in wrong:
+        if not any(map(given.meets, taken)):
+            answers.append(QuizAnswer(given, fault))
+            taken.append(given)
+    key, in_full = f"{right.centre:f}", shown(value)
+    is_rounded = not in_full.is_Number or exact(in_full) != sp.Rational(key)
+    facts |= {"places": places, "value": in_full, "rounded": key if is_rounded else None}
+    yield QuizQuestion("numerical", step(task, **facts), tuple(answers))
 
 
 def multichoice(task: str, right: Step, wrong: Iterable[QuizAnswer], **facts: Any) -> Iterator[QuizQuestion]:

@@ -12,11 +12,13 @@ ETAS = np.arange(1, 20) / 20
 
 
 class GridLoss:
-    def __init__(self, definition, parameters=()):
+    def __init__(self, definition, parameters=(), scores=None):
         definition = re.sub(r"\\(begin|end)\{(gathered|aligned)\}|\\\\(?= *\\ell)|\\qquad", " ", definition)
         parts = [part.strip(" ,.") for part in re.split(r"(?:\\phi|\\ell_\{[+-]\})\([tq]\) =", definition)[1:]]
         self.v, self.parts, self.parameters = "q" if "(q) =" in definition else "t", parts, dict(parameters)
         self.low, self.edge, self.high = (0.0, 0.5, 1.0) if self.v == "q" else (-FAR, 0.0, FAR)
+        if scores:
+            self.low, self.high = (float(np.clip(value(end), -FAR, FAR)) for end in scores)
         self.least = cache(self._least)
 
     def _cost(self, part, v):
@@ -29,7 +31,7 @@ class GridLoss:
         return self._cost(self.parts[1], v) if self.parts[1:] else self.pos(-np.asarray(v))
 
     def risk(self, eta, v):
-        v = np.clip(v, self.low, self.high) if self.v == "t" else v
+        v = np.where(np.isinf(v), np.sign(v) * FAR, v)
         with np.errstate(all="ignore"):
             total = (eta * self.pos(v) if eta else 0) + ((1 - eta) * self.neg(v) if eta != 1 else 0)
         return np.where(np.isnan(total), np.inf, total)
@@ -86,7 +88,8 @@ class GridLoss:
         return named | {"phi": self.pos, "pos": self.pos, "ginverse": self.g_inverse, "psiinverse": self.psi_inverse}
 
     def is_best(self, eta, v):
-        return self.risk(eta, v) <= self.H(eta) + 1e-10
+        is_allowed = (self.low <= np.maximum(v, -FAR)) & (np.minimum(v, FAR) <= self.high)
+        return is_allowed & (self.risk(eta, v) <= self.H(eta) + 1e-10)
 
     def bests(self, eta):
         """The lowest and the highest. All that lies far out stands for one limit."""
@@ -116,28 +119,35 @@ _known = cache(GridLoss)
 
 
 def loss_of(text, **parameters):
-    return _known(next(each for each in formulas(text) if re.search(r"\([tq]\) =", each)), tuple(parameters.items()))
+    definition = next(each for each in formulas(text) if re.search(r"\([tq]\) =", each))
+    scores = re.search(r", for \$t \\in (?:\\left)?[\[(](.*?), (.*?)(?:\\right)?[])]\$", text)
+    return _known(definition, tuple(parameters.items()), scores and scores.groups())
 
 
 class GridVectorLoss:
-    """For three classes."""
-
     def __init__(self, text):
         self.formula = re.search(r"L\(y, [sp]\) = (.*?)\. ?\$", text)[1]
         self.total = 1 if "one probability" in text else 0 if "with sum zero" in text else None
 
     def risk(self, eta, point):
-        total = sum(share * value(self.formula, s=point, p=point, y=y, K=3) for y, share in enumerate(eta))
-        is_allowed = self.total is None or np.isclose(sum(point), self.total) & (
-            np.min(point, 0) >= -1e-12 if self.total else True
-        )
+        costs = (share * value(self.formula, s=point, p=point, y=y, K=len(eta)) for y, share in enumerate(eta) if share)
+        total, is_allowed = sum(costs), self.total is None or np.isclose(sum(point), self.total)
+        is_allowed &= np.min(point, 0) >= -1e-12 if self.total else True
         return np.where(is_allowed & ~np.isnan(total), total, np.inf)
 
-    def least(self, eta):
-        free = 3 if self.total is None else 2
-        centre, offsets = np.zeros((free, 1)), np.mgrid[(slice(-1, 1, 9j),) * free].reshape(free, -1)
+    def least(self, eta, on_top=None):
+        free = len(eta) - (self.total is not None)
+        centre = np.full((free, 1), (self.total or 0) / len(eta))
+        offsets = np.mgrid[(slice(-1, 1, 9j),) * free].reshape(free, -1)
         for reach in 4 * 0.5 ** (np.arange(72) // 3):
             grid = centre + reach * offsets
-            risks = self.risk(eta, grid if free == 3 else np.vstack([grid, self.total - grid.sum(0)]))
+            points = grid if self.total is None else np.vstack([grid, self.total - grid.sum(0)])
+            risks = self.risk(eta, points)
+            risks = risks if on_top is None else np.where(points[on_top] >= points.max(0) - 1e-12, risks, np.inf)
             centre = grid[:, [np.argmin(risks)]]
         return risks.min()
+
+    def is_calibrated(self):
+        """For three classes. The grid stays within 24 of the origin, so a risk below -10 has no lower bound."""
+        etas = (0.4, 0.35, 0.25), (0.6, 0.3, 0.1), (0.6, 0.4, 0)
+        return all(-10 < self.least(eta) < self.least(eta, on_top=1) - 1e-6 for eta in etas)

@@ -17,13 +17,16 @@ LOSSES = """
 lopsided = { loss = "exp(-t)", neg = "2*exp(t)" }
 weighted = { loss = "weighted-hinge", params = { w = "(0, oo)" } }
 power = { loss = "(1 - q)^a", params = { a = "(0, 4]" } }
+shifted = { loss = "(t - a)^2", params = { a = "[-1, 1]" } }
+clipped = { loss = "(1 - t)^2", scores = ["-1/2", 2] }
+centred = { loss = "exp(-s[y])", sum_to_zero = true }
 gce = { loss = "gce", params = { r = "(0, 2]" } }
 """
 EVERY_KIND = {
-    "minimizer": 'loss = ["hinge", "lopsided", "(1 - q)^3"]',
+    "minimizer": 'loss = ["hinge", "lopsided", "(1 - q)^3", "clipped"]',
     "regions": 'loss = ["squared-hinge", "min(1, max(0, 1 - t))", "zero-one"]',
     "bayes-risk": 'loss = ["logistic", "sigmoid", "lopsided"]',
-    "psi": 'loss = ["logistic", "max(0, 1 - t, 1 - 2*t)"]',
+    "psi": 'loss = ["logistic", "max(0, 1 - t, 1 - 2*t)", "clipped"]',
     "calibration": 'loss = ["exp(-t) - t", "lopsided", "-t"]',
     "properness": 'loss = ["1 - sign(2*q - 1)", "(q <= 1/2)"]',
     "divergence": 'loss = ["log", "exponential"]',
@@ -32,8 +35,8 @@ EVERY_KIND = {
     "noise": 'loss = ["logistic", "brier"]',
     "decode": 'loss = ["hinge", "sigmoid", "min(1, max(0, 1 - t))"]',
     "counterexample": 'loss = ["sigmoid", "1 - q"]',
-    "parameter": 'loss = "weighted"',
-    "multiclass": 'loss = ["softmax", "crammer-singer", "lee-lin-wahba", "1 - p[y]"]',
+    "parameter": 'loss = ["weighted", "shifted"]',
+    "multiclass": 'loss = ["softmax", "crammer-singer", "lee-lin-wahba", "1 - p[y]", "centred"]',
     "text": "text = 'Why?'\nsolution = 'Because.'",
 }
 MORE_CLAIMS = {"proper": "power", "convex": "power", "minimizer_increasing": "gce"}
@@ -154,7 +157,7 @@ def parameter_rows(question):
         r"Let \$([^$]*)\$. For which of these \$\\?(\w+)\$ .* (\w+)( minimizer)?\?",
         question.text.replace(" minimizer?", "?"),
     ).groups()[:3]
-    grid = np.array([x for x in (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3) if value(whole, **{name: x})])
+    grid = np.array([x for x in (-1, -0.5, 0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3) if value(whole, **{name: x})])
     truth = [loss_of(question.text, **{name: x}).claims()[claim]() for x in grid]
     rows = [
         value(*formulas(a.text), **{name: grid}) if "$" in a.text else grid * 0 + ("all" in a.text)
@@ -188,6 +191,33 @@ def compares(loss, comparison):
     return {"<": left < right, "=": left == right, ">": left > right}[relation]
 
 
+def evidence(text, answer):
+    """The numbers that the feedback on a wrong choice states, each with its true value."""
+
+    def said(pattern):
+        return re.findall(pattern.replace("#", r"\$([^$]*)\$"), answer.feedback)
+
+    def eta():
+        return numbers(f"{answer.feedback} {text}", r"\$\\eta = (.*?)\$")[0]
+
+    for risk, least in said("Its risk is #, whereas the least is #"):
+        loss = GridVectorLoss(text)
+        yield from ((risk, loss.risk(eta(), value(*formulas(answer.text)))), (least, loss.least(eta())))
+    for at, least in said("# attains the least risk, which is #"):
+        yield from ((least, loss_of(text).risk(eta(), value(at[4:]))), (least, loss_of(text).H(eta())))
+    for at, risk, least in said("At # the risk is #, whereas its infimum is #"):
+        yield from ((risk, loss_of(text).risk(eta(), value(at[4:]))), (least, loss_of(text).H(eta())))
+    for honest, least in said("has the risk #, and the infimum is #"):
+        yield from ((honest, loss_of(text).risk(eta(), eta())), (least, loss_of(text).H(eta())))
+    for equation in (each for pair in said("Here # and #") for each in pair):
+        named, stated = equation.split(" = ")
+        yield stated, value(named, **loss_of(text).functions)
+    for label, best, given in said(r"For class (\d), # is optimal and # is not"):
+        probability = numbers(text, r"probabilities are \$(.*?)\$")[0][int(label) - 1]
+        yield given, value(*formulas(answer.text))[int(label) - 1]
+        assert loss_of(text).risk(probability, value(best)) == pytest.approx(loss_of(text).H(probability), 1e-4, 1e-4)
+
+
 def check_multichoice(question):
     text = question.text
     assert len({answer.text for answer in question.answers}) == len(question.answers) > 1
@@ -196,12 +226,17 @@ def check_multichoice(question):
         truth, rows = way(question)
         truths = [np.allclose(row * 1.0, truth * 1.0, 1e-5, 1e-6) for row in rows]
         assert not any(np.allclose(first * 1.0, second * 1.0) for first, second in combinations(rows, 2))
+    elif "Is it calibrated" in text:
+        truths = [(answer.text == "Yes.") == GridVectorLoss(text).is_calibrated() for answer in question.answers]
     elif "L(y, " in text:
         (eta,), least = numbers(text, r"\$\\eta = (.*?)\$"), asked_number(text)
         truths = [GridVectorLoss(text).risk(eta, value(*formulas(a.text))) < least + 1e-9 for a in question.answers]
     else:
         truths = [is_true(text, answer.text) for answer in question.answers]
     assert truths == [answer.fraction == 100 for answer in question.answers]
+    for answer in question.answers[1:]:
+        for stated, true in evidence(text, answer):
+            assert value(stated) == pytest.approx(true, 1e-4, 1e-4), answer
 
 
 def check(found):
@@ -220,12 +255,27 @@ def check(found):
     assert len({(each.category, each.text, *each.answers[:1]) for each in found}) == len(found) > 0
 
 
+def with_a_wrong_key(question):
+    """The key one unit off, or the full marks on the next choice."""
+    if question.form == "numerical":
+        right, *wrong = question.answers
+        yield question._replace(answers=[right._replace(text=str(float(right.text) + 2 * right.tolerance)), *wrong])
+    elif question.form == "multichoice":
+        right, other, *rest = question.answers
+        yield question._replace(answers=[right._replace(text=other.text), other._replace(text=right.text), *rest])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_answer_of_a_built_in_handout(quiz_of, name):
-    check(questions(quiz_of(name)))
+    check(found := questions(quiz_of(name)))
+    for question in found:
+        for faulty in with_a_wrong_key(question):
+            with pytest.raises(AssertionError):
+                check([faulty])
 
 
+@pytest.mark.filterwarnings("ignore:.*the solution is a general proof")
 @pytest.mark.parametrize(
     "kind",
     [pytest.param(kind, marks=[] if kind == "costs" else pytest.mark.slow) for kind in EVERY_KIND],
@@ -250,6 +300,31 @@ def test_no_slip_speaks_of_the_minimizer_where_there_are_several(quiz):
 def test_a_limit_from_one_side_is_not_offered_as_its_point(quiz):
     (asked,) = questions(quiz('[[exercises]]\nkind = "decode"\nloss = "(t <= 0) + t^2"\neta = [0.2, 0.45, 0.35]'))
     assert (asked.form, asked.answers[0].text) == ("numerical", "0.250")
+
+
+@pytest.mark.slow
+def test_no_accepted_number_is_the_divergence_with_its_arguments_swapped(quiz):
+    *_, asked = questions(quiz('[[exercises]]\nkind = "divergence"\nloss = "log"\neta = 0.6'))
+    assert [answer.text for answer in asked.answers[:2]] == ["0.0201", "0.0204"]
+    assert "which rounds to $0.0201$" in seen(asked.element.findtext("generalfeedback/text"))
+
+
+@pytest.mark.slow
+def test_a_fraction_that_its_formula_hides_is_shown_as_one(quiz):
+    *_, asked = questions(quiz('[[exercises]]\nkind = "bayes-risk"\nloss = "sigmoid"\neta = 0.5'))
+    assert seen(asked.element.findtext("generalfeedback/text")).startswith("The answer is $0.5$.")
+
+
+@pytest.mark.slow
+def test_the_right_choice_does_not_stand_out(quiz):
+    exercises = [("minimizer", "(2 - t)^2"), ("bayes-risk", "hinge"), ("counterexample", "hinge")]
+    found = questions(quiz("".join(f'[[exercises]]\nkind = "{kind}"\nloss = "{loss}"\n' for kind, loss in exercises)))
+    minimizer, risk, *counterexamples = (each for each in found if each.form == "multichoice")
+    assert len({"(" in answer.text for answer in minimizer.answers[:2]}) == 1
+    assert len({answer.text.split(r"\min")[0] for answer in risk.answers if r"\min" in answer.text}) == 1
+    assert r"\frac{g(\eta)}{2}" in minimizer.answers[2].feedback and r"2\,H(\eta)" in risk.answers[2].feedback
+    entries = [[sorted(value(*formulas(answer.text))) for answer in each.answers] for each in counterexamples]
+    assert {right in wrong for right, *wrong in entries} == {True, False}
 
 
 def test_every_kind_has_questions_and_is_checked():

@@ -35,8 +35,9 @@ def accepted(number, *slips):
 
 def test_a_tolerance_takes_both_roundings_of_a_tie_and_no_slip():
     half = Decimal("0.0005")
-    assert accepted("1/16", "63/1000", "1/16 + 1/5000", "1/8", "oo") == [("0.0625", half), ("0.125", half)]
-    assert accepted("-log(2)", "-694/1000") == [("-0.693", half)]
+    assert accepted("1/16", "1/16", "1/16 + 10**-9", "1/8", "oo") == [("0.0625", half), ("0.125", half)]
+    assert accepted("1/16", "63/1000") == [("0.0625", half / 10), ("0.0630", half / 10)]
+    assert accepted("-log(2)", "-693/1000") == [("-0.69315", half / 100), ("-0.69300", half / 100)]
     assert accepted(0) == [("0.000", half)]
 
 
@@ -52,6 +53,31 @@ def test_a_name_stays_one_category_of_plain_text(name):
     assert (context, top, last, question.text) == ("$course$", "top", "1", "Why?")
     assert own == html.unescape(question.element.findtext("name/text")) and len(question.category) < 255
     assert name.startswith(own.removesuffix("…")) or own == "a b"
+
+
+@pytest.mark.parametrize("mark", ["_____", "@@PLUGINFILE@@", "(y)", "(n)", "( )", "(heart)", ":)", ":-(", "8-)", "^-)"])
+def test_what_moodle_would_replace_stays_text(mark):
+    (question,) = questions(bank([BankEntry(("1",), "1", "essay", 1, rf"\(y\) {mark}{mark}", "", [])]))
+    text = question.element.findtext("questiontext/text")
+    assert mark not in text and text.startswith(r"\(y\) ") and html.unescape(text).endswith(mark * 2)
+
+
+@pytest.mark.slow
+def test_signs_in_the_words_of_a_formula_lose_their_backslash_and_footnotes_stay_apart(quiz):
+    found = questions(quiz(2 * (ESSAY + r"text = '$\text{top\_k}$\footnote{Note.}'" + "\nsolution = 'So.'\n")))
+    texts = [each.element.findtext("questiontext/text") for each in found]
+    assert r"\text{top}\_\text{k}" in texts[0] and len({re.search('<li id="(.*?)"', text)[1] for text in texts}) == 2
+
+
+@pytest.mark.slow
+def test_choices_and_feedback_spell_a_symbol_as_the_question_does(quiz):
+    family = '[notation]\nphi = "psi"\n[losses]\nfamily = { loss = "(t - g)^2", params = { g = "[-1, 1]" } }\n'
+    exercises = (
+        '[[exercises]]\nkind = "bayes-risk"\nloss = "exponential"\n[[exercises]]\nkind = "parameter"\nloss = "family"'
+    )
+    question = questions(quiz(family + exercises))[0]
+    assert r"\psi(\bar{g}(\eta))" in question.answers[1].feedback
+    assert r"\bar{g}(\eta)" in seen(question.element.findtext("generalfeedback/text"))
 
 
 def test_the_lecturers_text_stays_text_and_the_macros_are_expanded(quiz):
