@@ -24,6 +24,7 @@ _RESPELT = (
     (r"(\\(?:[hv]space|symcalrule)\{[\d.]*)\\(?:line|text|column)width", r"\1linewidth"),
     (r"(\\vspace\{[\d.]*)\\baselineskip", r"\1baselineskip"),
     (r"\\([hv])space\{\\(?:fill|stretch\{\d+\})\}", r"\\\1fill{}"),
+    (r"\\item\s*<", r"\\item {}<"),  # or it is dropped as an overlay of beamer's
     # Formulas that equations.lua takes for marks.
     (r"\\begin\{subequations\}\s*(\\label\{[^{}]*\})?", r"\\[\\symcallettered\1\\]"),
     (r"\\end\{subequations\}", r"\\[\\symcalunlettered\\]"),

@@ -32,9 +32,10 @@
 #show heading: it => if it.level == 1 { section.update(it.body) } else if it.level > 3 { block(strong(it.body)) }
 #show raw: set text(size: 9pt)
 #show regex("[^\s\u{200b}]{36,}"): it => it.text.clusters().chunks(12).map(array.join).join("\u{200b}")
+// Lines are ragged, so a formula can move to the next one whole.
 #show math.equation.where(block: false): it => context {
-  let width = measure(it).width
-  if width > line-width - 40pt { box(scale((line-width - 40pt) / width * 100%, reflow: true, box(width: width, it))) } else { it }
+  let (width, room) = (measure(it).width, line-width - 40pt)
+  if width > room { box(scale(room / width * 100%, reflow: true, box(width: width, it))) } else if width < room / 2.5 { box(it) } else { it }
 }
 #let widest-formula(body) = {
   if body.func() == math.equation { measure(body).width }
@@ -51,7 +52,7 @@
   let sizes = range(it.columns.len()).map(x => {
     let column = rows.map(row => row.at(x, default: []))
     let wanted = calc.max(0pt, ..column.map(body => measure(body).width))
-    (wanted + 13pt, calc.min(wanted, calc.max(75pt, ..column.map(widest-formula))) + 13pt)
+    (wanted + 13pt, calc.min(wanted, calc.max(90pt, ..column.map(widest-formula))) + 13pt)
   })
   let (wanted, needed) = (0, 1).map(place => sizes.map(size => size.at(place)).sum())
   let share = calc.clamp((line-width - needed) / calc.max(wanted - needed, 1pt), 0, 1)
@@ -68,7 +69,8 @@
   pagebreak(weak: true)
   set par(leading: 0.6em)
   block(height: 32pt, spacing: 0pt, align(horizon, fitted(text(size: 14.4pt, weight: "bold", fill: accent, title), 32pt, 2.6)))
-  block(width: 100%, height: body-height + 2pt, spacing: 0pt, {
+  block(width: 100%, height: body-height + 5pt, spacing: 0pt, {
+    v(3pt)
     v(2fr)
     align(center, shrunk(align(left, body), line-width, body-height, inner: line-width))
     v(3fr)

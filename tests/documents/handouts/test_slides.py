@@ -12,7 +12,7 @@ from symcal.documents.handouts import built_in_names
 from symcal.documents.handouts.course import Course
 from symcal.documents.handouts.plan import SECTION_KEYS, read_plan
 from symcal.documents.handouts.slides import slides
-from symcal.documents.handouts.slides.atoms import atoms, bulleted
+from symcal.documents.handouts.slides.atoms import atoms, bulleted, stages
 from symcal.documents.handouts.slides.breaking import Breaker
 from symcal.documents.handouts.slides.preambles import for_pandoc
 from symcal.documents.options import TEMPLATES
@@ -75,8 +75,8 @@ def test_a_long_list_goes_on_counting_and_a_long_theorem_takes_one_number():
     first, second = Breaker([]).slides(r"\begin{enumerate}" + r"\item One more. " * 16 + r"\end{enumerate}")
     assert second.startswith(rf"\begin{{enumerate}}\setcounter{{enumi}}{{{first.count('One more')}}}")
     parts = Breaker(["lemma"]).slides(r"\begin{lemma}" + "Some words of a lemma. " * 90 + r"\end{lemma}")
-    assert [part.count("{lemma}") for part in parts] == [2, 0, 0]
-    assert [part.count("{symcalbox}") for part in parts] == [2, 2, 2]
+    assert [part.count("{lemma}") for part in parts] == [2, 0, 0, 0]
+    assert [part.count("{symcalbox}") for part in parts] == [2, 2, 2, 2]
     assert "".join(parts).count("Some words of a lemma.") == 90
 
 
@@ -155,3 +155,52 @@ def test_copies_of_the_handouts_templates_lend_the_slides_only_their_definitions
     path = plan_file("[[sections]]\nkind = 'convex-test'\nbefore = 'Welcome to \\course.'")
     for pdf in fitting_pdfs(slides(course_of(path, templates=own.parent))):
         assert "Welcome to ML 101" in pdf_text(pdf) and "one derivative decides" in pdf_text(pdf)
+
+
+@pytest.mark.slow
+def test_an_item_that_starts_like_an_overlay_is_printed(plan_file, tmp_path):
+    path = plan_file("[[sections]]\nkind = 'text'\ntext = '\\begin{itemize}\\item <5 is low, >9 high\\end{itemize}'")
+    written = symcal.handout(path, tmp_path / "out", also="slides")
+    for pdf in (written[1], written[-1]):
+        assert "<5 is low, >9 high" in pdf_text(pdf.read_bytes())
+
+
+def test_a_list_counts_on_from_its_start_and_from_the_list_that_it_resumes():
+    breaker = Breaker([])
+    first, second = breaker.slides(r"\begin{enumerate}[start=5]" + r"\item One more. " * 14 + r"\end{enumerate}")
+    assert rf"\setcounter{{enumi}}{{{4 + first.count('One more')}}}" in second
+    assert r"\setcounter{enumi}{18}" in breaker.slides(r"\begin{enumerate}[resume]\item Last.\end{enumerate}")[0]
+
+
+def test_a_short_table_stays_whole_a_plot_keeps_its_note_and_text_makes_no_wall():
+    table = r"\begin{tabular}{l}" + r"$\displaystyle \frac{1}{2}$ \\ " * 5 + r"\end{tabular}"
+    example = rf"\begin{{example}}{'Some words before it. ' * 5}{table} And some after.\end{{example}}"
+    assert "".join(Breaker(["example"]).slides(example)).count(r"\begin{tabular}") == 1
+    plot = r"\symcalenlarged{\begin{picture}(300,165)\end{picture}}"
+    assert len(Breaker([]).slides(f"\\begin{{center}}{plot}\n\n{'It leaves one out. ' * 6}\\end{{center}}")) == 1
+    assert len(Breaker([]).slides("One of very many sentences on a loss. " * 24)) == 2
+
+
+def test_the_proof_of_a_lemma_ends_before_the_main_argument_goes_on():
+    lemma = r"\begin{lemma}L\end{lemma}"
+    found = stages(f"{lemma}\n\n\\emph{{Proof of the lemma.}} Why.\n\nMain.\n\n\\emph{{The end.}} Done.")
+    assert [(heading, text.strip()) for heading, text in found] == [
+        ("a lemma", lemma),
+        ("why the lemma holds", "Why."),
+        ("back to our loss", "Main."),
+        ("the end", "Done."),
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ('kind = "common-mistake"\nclasses = 2', "Hinge loss: two classes are safe}"),
+        ('kind = "target"\ntarget = "cost(1/4)"\nassume = "eta > 3/5"', "Hinge loss: calibrated under the assumption}"),
+        ('kind = "target"\ntarget = "balanced(1/4, 3/4)"', "the mean of the error rates on the two labels"),
+        ('kind = "target"\nnoise = "3/5"', r"$\tilde{\eta}$ falls as $\eta$ grows"),
+    ],
+)
+def test_a_slide_keeps_what_its_claim_depends_on(plan_file, keys, said):
+    assert said in slides(course_of(plan_file(f'[[sections]]\nloss = "hinge"\n{keys}'))).tex

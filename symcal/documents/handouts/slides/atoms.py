@@ -16,6 +16,7 @@ _DISPLAY = re.compile(
 )
 _SENTENCE = re.compile(r"[A-Z]|\\(?:emph|textbf)\b")
 _FOLLOWS_ON = re.compile(r"(?:So|Hence|That|This|Then|Its?)\b")
+_PROOF_OF_LEMMA = re.compile(r"\\emph\{Proof of the lemma\.\}(.*?)\n\n", re.DOTALL)
 # In characters of LaTeX.
 _SHORT_BULLET, _LONG_BULLET, _SHORT_STAGE = 35, 110, 200
 _ABBREVIATION = re.compile(r"\(?(?:(?:[A-Za-z]\.)+|(?:[A-Z][a-z]{1,3}|cf|vs|al|resp|approx)\.)")
@@ -108,16 +109,26 @@ def with_proofs(latex: str) -> list[tuple[Tex, Tex]]:
 
 
 def stages(proof: str) -> list[tuple[Tex, Tex]]:
-    """As (heading, text), cut at each paragraph that opens with a heading in italics. The first may have none."""
-    first, *rest = re.split(r"(?:^|\n\n)\s*\\emph\{(?!Proof)((?:[^{}]|\{[^{}]*\})*)\.\}", proof)
-    found = [("", first)] * bool(first.strip())
+    """As (heading, text). Lemmas and their proofs stand apart, so that one sees where the main argument goes on."""
+    *lemmas, rest = _PROOF_OF_LEMMA.split(proof)
+    found = []
+    for statement, reason in zip(lemmas[::2], lemmas[1::2], strict=True):
+        found += [("another lemma" if found else "a lemma", statement), ("why the lemma holds", reason)]
+    found += _headed(rest, "back to our loss" if found else "")
+    return [(Tex(heading), Tex(text)) for heading, text in found]
+
+
+def _headed(proof: str, first_heading: str) -> list[tuple[str, str]]:
+    """Cut at each paragraph that opens with a heading in italics."""
+    first, *rest = re.split(r"(?:^|\n\n)\s*\\emph\{((?:[^{}]|\{[^{}]*\})*)\.\}", proof)
+    found = [(first_heading, first)] * bool(first.strip())
     for heading, text in zip(rest[::2], rest[1::2], strict=True):
         heading = heading[:1].lower() + heading[1:]
-        if found and found[-1][0] and len(found[-1][1]) < _SHORT_STAGE:
+        if found and found[-1][0] != first_heading and len(found[-1][1]) < _SHORT_STAGE:
             short_heading, short_text = found.pop()
             heading, text = f"{short_heading}, and {heading}", f"{short_text}\n\n{text}"
         found.append((heading, text))
-    return [(Tex(heading), Tex(text)) for heading, text in found]
+    return found
 
 
 def _is_full(bullet: str, next_word: str) -> bool:
@@ -133,7 +144,6 @@ def bulleted(latex: str) -> Tex:
     before, *rest = re.split(r"(\\begin\{lemma\}.*?\\end\{lemma\})", latex, maxsplit=1, flags=re.DOTALL)
     if rest:
         return Tex("\n\n".join([bulleted(before), rest[0], bulleted(rest[1])]))
-    latex = latex.replace(r"\begin{proof}", r"\emph{Proof of the lemma.}").replace(r"\end{proof}", "")
     items, is_over = [""], False
     for atom in atoms(latex.strip()):
         if is_over and _SENTENCE.match(atom) and _is_full(items[-1], atom):

@@ -22,6 +22,8 @@ _ROOM = 186.0  # in pt
 # What it costs to cut after each of these, to take one more slide, and to shrink a slide by one per cent.
 _PARAGRAPH, _SENTENCE, _ROW, _WORD, _NEVER = 0.0, 4.0, 6.0, 20.0, math.inf
 _IN_THEOREM, _IN_LIST, _SLIDE, _SHRINKING = 14.0, 1.0, 10.0, 1.4
+# A table of a few rows is read as one. Lines of text beyond a few make a wall, and each costs so much.
+_FEW_ROWS, _IN_SHORT_TABLE, _FEW_LINES, _WALL = 7, 40.0, 8.3, 10.0
 _LISTS = ("itemize", "enumerate", "description")
 _REOPENED = ("center", "quote", "quotation", "flushleft", "flushright", "verse", "table", "figure", "small")
 _LONG_GROUP = re.compile(
@@ -42,6 +44,7 @@ class _Piece:
     cost: float = _NEVER
     closing: str = ""
     reopening: str = ""
+    lines_of_text: float = 0.0
 
 
 def _inside(pieces: list[_Piece], opening: str, closing: str, reopening: str, height: float) -> list[_Piece]:
@@ -49,7 +52,7 @@ def _inside(pieces: list[_Piece], opening: str, closing: str, reopening: str, he
     for piece in pieces[:-1]:
         piece.closing, piece.reopening = piece.closing + closing, reopening + piece.reopening
     pieces[0].latex, pieces[0].height = opening + pieces[0].latex, pieces[0].height + height
-    pieces[-1] = _Piece(pieces[-1].latex + closing, pieces[-1].height)
+    pieces[-1] = _Piece(pieces[-1].latex + closing, pieces[-1].height, lines_of_text=pieces[-1].lines_of_text)
     return pieces
 
 
@@ -68,7 +71,8 @@ def _table(body: str) -> list[_Piece]:
     """A ruled first row is the head, and is repeated."""
     columns, body = arguments(body, 1)
     rows = _rows(body)
-    pieces = [_Piece(row, heights.table_row(row, columns), _ROW) for row in rows]
+    cost = _IN_SHORT_TABLE if len(rows) <= _FEW_ROWS else _ROW
+    pieces = [_Piece(row, heights.table_row(row, columns), cost) for row in rows]
     for piece, following in zip(pieces, rows[1:], strict=False):
         piece.cost += _ROW * bool(re.match(r"(?:\s|\\symcalragged)*&", following))  # it would lose its name
     opening, head = r"\begin{tabular}" + columns, "\\toprule\n" * (r"\toprule" in body)
@@ -98,22 +102,33 @@ class Breaker:
 
     def __init__(self, theorems: Collection[str]) -> None:
         self._theorems = theorems
+        self._last_numbers: dict[int, int] = {}
 
     def _list(self, name: str, body: str, width: float, depth: int) -> list[_Piece]:
         options, body = arguments(body, 0)
         lead, *items = cut_at(body, r"\item")
         opening, pieces = rf"\begin{{{name}}}{options}", []
-        number = int(start[1]) if (start := re.search(r"\\setcounter\{enum\w+\}\{(\d+)\}", lead)) else 0
+        counter_name, number = _COUNTERS[min(depth, 3)], 0
+        if start := re.search(r"\\setcounter\{enum\w+\}\{(\d+)\}", lead):
+            number = int(start[1])
+        elif start := re.search(r"\bstart\s*=\s*(\d+)", options):
+            number = int(start[1]) - 1
+        elif name == "enumerate" and re.search(r"\bresume\b", options):  # enumitem forgets at the end of a frame
+            number = self._last_numbers.get(depth, 0)
+            lead = rf"\setcounter{{{counter_name}}}{{{number}}}{lead}"
         for item in items:
             label, text = arguments(item.lstrip(), 0)
             number += not label
-            counter = rf"\setcounter{{{_COUNTERS[min(depth, 3)]}}}{{{number}}}" * (name == "enumerate") + "\n"
+            counter = rf"\setcounter{{{counter_name}}}{{{number}}}" * (name == "enumerate") + "\n"
             own = self._pieces(text.rstrip(), width - 1.6, depth + (name == "enumerate"))
-            own = _inside(own, rf"\item{label} ", "", "\\item[] ", 0)
+            guard = "{}" * text.lstrip().startswith("<")  # or it would be read as an overlay, and vanish
+            own = _inside(own, rf"\item{label} {guard}", "", "\\item[] ", 0)
             own[-1].latex, own[-1].cost = own[-1].latex + "\n", _PARAGRAPH
             for piece in own:
                 piece.reopening, piece.cost = counter + piece.reopening, piece.cost + _IN_LIST
             pieces += own
+        if name == "enumerate":
+            self._last_numbers[depth] = number
         return _inside(pieces, opening + (lead or "\n"), rf"\end{{{name}}}", opening, 0)
 
     def _block(self, atom: str, width: float, depth: int) -> list[_Piece]:
@@ -130,6 +145,8 @@ class Breaker:
                 [_Piece(line, LINE, _ROW) for line in body.splitlines(True)], opening, closing, opening + "\n", 0
             )
         options, body = arguments(body, 0)
+        if name in _REOPENED and r"\symcalenlarged" in body:  # a plot keeps its note
+            return [_Piece(atom, sum(piece.height for piece in self._pieces(body, width, depth)))]
         if name in _REOPENED:
             return _inside(self._pieces(body, width - 4, depth), opening + options, closing, opening, PARAGRAPH_GAP)
         if name == "proof":
@@ -171,7 +188,7 @@ class Breaker:
                 pieces += _inside(self._pieces(group[2], width, depth), group[1], "}", group[1], 0)
             else:
                 lines += (share := heights.lines(atom + " ", width))
-                pieces.append(_Piece(atom, share * LINE))
+                pieces.append(_Piece(atom, share * LINE, lines_of_text=share))
                 if atom == r"\\":
                     end_line(0)
             # What follows a command may be its argument.
@@ -185,13 +202,14 @@ class Breaker:
         # For each number of pieces, the least cost of showing them, and where the last slide then starts.
         best = [(0.0, 0)]
         for end, piece in enumerate(pieces, 1):
-            choices, height = [(math.inf, 0)], 0.0
+            choices, height, text = [(math.inf, 0)], 0.0, 0.0
             for start in reversed(range(end)) if piece.cost < _NEVER else ():
-                height += pieces[start].height
+                height, text = height + pieces[start].height, text + pieces[start].lines_of_text
                 fill = height / _ROOM
                 if fill > 2 and min(choices)[0] < math.inf:
                     break
                 misfit = _SHRINKING * 100 * (fill - 1) if fill > 1 else 5 * (1 - fill) ** 2
+                misfit += _WALL * max(text - _FEW_LINES, 0)
                 choices.append((best[start][0] + _SLIDE + misfit + piece.cost, start))
             best.append(min(choices))
         slides, end = [], len(pieces)

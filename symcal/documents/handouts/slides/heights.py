@@ -26,7 +26,7 @@ def formula(latex: str) -> float:
 
 def table_row(row: str, columns: str) -> float:
     shares = [float(share or 0) for share in re.findall(r"[pmb]\{([\d.]+)\\\w+width\}|[pmb]\{[^{}]*\}|[lcr]", columns)]
-    cells = cut_at(row, "&")
+    cells = cut_at(cut_at(row, r"\\")[0], "&")
     tallest = LINE
     for cell, share in zip(cells, [*shares, *[0.0] * len(cells)], strict=False):
         is_displayed = r"\displaystyle" in cell or r"\begin" in cell
