@@ -55,6 +55,16 @@ def is_by_hand(proof: Step) -> bool:
     return not any(each.rule in _COMPUTED or dict(each.items).get("by_hand") is False for each in steps_in(proof))
 
 
+def _absorbed(formula: sp.Expr) -> Iterator[sp.Expr]:
+    """(q/(1 - q))^(a - 1) for (1 - q) (q/(1 - q))^a/q, which SymPy takes for three unrelated factors."""
+    for power in sp.Mul.make_args(formula):
+        if power.is_Pow and not power.exp.is_number and size(formula) <= LONGEST_CELL:
+            rest = formula / power
+            others = sp.Tuple(rest, power.base)
+            if not others.has(sp.Function) and all(each.exp in (-2, -1, 2) for each in others.atoms(sp.Pow)):
+                yield from (sp.factor(rest / power.base**k) * power.base ** (power.exp + k) for k in (-1, 1))
+
+
 def _formulas(writer: CaseWriter, role: str, of: Callable[[Piece], Form]) -> tuple[tuple[sp.Set, Statement], ...]:
     """A function on each region on which it has one formula. No region holds a jump, where there is no slope."""
     rows, jumps = [], [jump.at for jump in shape.jumps(writer.analysis)]
@@ -66,9 +76,8 @@ def _formulas(writer: CaseWriter, role: str, of: Callable[[Piece], Form]) -> tup
         run = list(same)
         where = writer.on(run[0].low, run[-1].high)
         formula = writer.function(form, run[0].low, run[0].high)
-        formula = (
-            writer.general(role, min(formula, sp.expand_mul(formula), key=size), where) if formula != 0 else formula
-        )
+        if formula != 0:
+            formula = writer.general(role, min(formula, sp.expand_mul(formula), *_absorbed(formula), key=size), where)
         require(size(formula) <= LONGEST_SOLUTION)
         rows.append((where[writer.variable], equation(role, formula, writer.variable, where=where)))
     return tuple(rows)
@@ -149,15 +158,16 @@ def honesty(writer: CaseWriter) -> Step:
     return step("honest", holds=True, proof=minimizers.falling_difference(writer))
 
 
-def _balance(writer: CaseWriter) -> tuple[Piece, str, Form]:
-    """For a smooth loss, the odds at which a prediction is stationary, or else the probability, with its role."""
+def _balance(writer: CaseWriter, role: str) -> tuple[Piece, Form]:
+    """For a smooth loss, the odds at which a prediction is stationary if the role is G, and else the probability."""
     piece, *others = writer.analysis.partition.pieces
     require(not others and not any(shape.jumps(writer.analysis, ends=True)))
     pos, neg, ends = piece.pos.derivative(), piece.neg.derivative(), (piece.low, piece.high)
-    if {_strict_sign(pos, *ends), _strict_sign(neg, *ends)} == {-1, 1}:
-        return piece, "G", simplified(-neg / pos)
+    if role == "G":
+        require({_strict_sign(pos, *ends), _strict_sign(neg, *ends)} == {-1, 1})
+        return piece, simplified(-neg / pos)
     require(_strict_sign(pos - neg, *ends) != 0)
-    return piece, "stationary", partial_losses.stationary(piece)
+    return piece, partial_losses.stationary(piece)
 
 
 def _strict_sign(form: Form, low: Bound, high: Bound) -> int:
@@ -166,14 +176,14 @@ def _strict_sign(form: Form, low: Bound, high: Bound) -> int:
     return 0 if table.zeros else table.signs[0]
 
 
-def balance(writer: CaseWriter) -> Step:
-    _, role, function = _balance(writer)
+def balance(role: str, writer: CaseWriter) -> Step:
+    _, function = _balance(writer, role)
     return step(role, functions=(_formulas(writer, role, lambda _: function),))
 
 
-def growth(writer: CaseWriter) -> Step:
+def growth(role: str, writer: CaseWriter) -> Step:
     """The function of `_balance` must rise through all odds or probabilities."""
-    (piece, role, function), field = _balance(writer), writer.analysis.field
+    (piece, function), field = _balance(writer, role), writer.analysis.field
     ends, slope = (piece.low, piece.high), simplified(function.derivative())
     require(signs_on(slope, *ends) in ((-1,), (0,), (1,)))
     facts = {"role": role, "turn": signed(writer, role + "'", slope, *ends)}

@@ -38,11 +38,12 @@ Facts = dict[str, Any]
 
 MOST_CASES, MOST_LISTS, MOST_MEMBERS_TRIED, MOST_REGIONS = 5, 3, 6, 5
 
+_BY_ODDS, _BY_PROBABILITY = partial(ways.growth, "G"), partial(ways.growth, "stationary")
 _CRITERIA: dict[str, tuple[Criterion, ...]] = {
     "calibrated": (ways.convex_test, ways.listing(conclusions.calibrated, ("right_side",))),
     "convex": (ways.convexity,),
     "proper": (ways.lie_at_a_third, ways.honesty, ways.listing(conclusions.honesty, ("tied", "honest"))),
-    "minimizer_increasing": (ways.growth, ways.listing(conclusions.monotone, ("increasing",))),
+    "minimizer_increasing": (_BY_ODDS, _BY_PROBABILITY, ways.listing(conclusions.monotone, ("increasing",))),
 }
 
 
@@ -81,12 +82,18 @@ def _argued(prover: Prover, criteria: Iterable[Criterion], verdicts: Sequence[Ca
     return in_order(found)
 
 
-def _criteria(prover: Prover, claim: str, holding: Sequence[Case[bool]]) -> tuple[Criterion, ...]:
-    """The test for a falling loss needs a hint, so it is used only if it does what the convex test cannot."""
+def _criteria(prover: Prover, claim: str, verdicts: Sequence[Case[bool]]) -> tuple[Criterion, ...]:
+    """The criteria in the order in which to try them."""
 
     def covers(criterion: Criterion) -> bool:
-        return all(case.result for case in _argued(prover, [criterion], holding))
+        return all(case.result for case in _argued(prover, [criterion], [each for each in verdicts if each.result]))
 
+    if claim == "minimizer_increasing":
+        # Where the odds do not serve for some values, one factoring of the slope is better than two.
+        found = _argued(prover, (_BY_ODDS, _BY_PROBABILITY), verdicts)
+        if any(case.result and case.result["role"] != "G" for case in found):
+            return _BY_PROBABILITY, *_CRITERIA[claim]
+    # The test for a falling loss needs a hint, so it is used only if it does what the convex test cannot.
     is_worth_a_hint = claim == "calibrated" and not covers(ways.plain_convex_test) and covers(ways.falling_test)
     return (ways.falling_test,) * is_worth_a_hint + _CRITERIA[claim]
 
@@ -170,6 +177,10 @@ def _groundwork(prover: Prover, claim: str, cases: Sequence[Case[Step]]) -> Fact
         whole = _parts(prover, prover.cases(prove, widened([case.box for case in cases]))) if some else ()
         return whole if len(whole) == 1 and ways.is_by_hand(whole[0].proof) else some
 
+    def factored(role: str) -> tuple[Part, ...]:
+        boxes = [case.box for case in cases if case.result and dict(case.result.items).get("role") == role]
+        return _parts(prover, prover.cases(partial(ways.balance, role), widened(boxes)))
+
     by_growth, by_truth = ("rises", "never_rises", "falls_short"), ("honest", "dishonest")
     slopes = partial(ways.slopes, of_both=claim in ("proper", "minimizer_increasing"))
     found = {
@@ -177,7 +188,7 @@ def _groundwork(prover: Prover, claim: str, cases: Sequence[Case[Step]]) -> Fact
         "bends": needed(ways.bends, "shape"),
         "convexity": needed(partial_losses.convexity, "convex_test"),
         "truth": needed(ways.slope_at_the_truth, *by_truth),
-        "balance": needed(ways.balance, *by_growth),
+        "balance": factored("G") + factored("stationary"),
     }
     if not all(ways.is_by_hand(part.proof) for parts in found.values() for part in parts):
         raise InputError("the derivatives of this loss are too long for an exercise")
@@ -216,7 +227,7 @@ def parameter(item: Item, loss: Loss) -> tuple[Facts, Facts]:
     if any(case.sample.has(Enclosure) for case in boundaries):
         raise InputError("the answer changes at a value with no closed form, which only a computer would find")
     prover = Prover(bench.family, bench.working)
-    criteria = _criteria(prover, claim, holds)
+    criteria = _criteria(prover, claim, verdicts)
     inner = _argued(prover, criteria, [case for case in verdicts if case not in boundaries])
     # A prover of its own knows no formula in the parameter, and so writes the boundary's in numbers.
     edges = [_argued(Prover(bench.family, bench.working), criteria, [case])[0] for case in boundaries]

@@ -121,3 +121,33 @@ def test_a_slope_is_not_the_reason_where_the_least_risk_is_at_a_jump(written):
     solution = written(file_of("Piecewise((a, q == 0), ((1 - q)^2, True))", "[0, 1/4]"))["solutions"].tex
     failure = solution.partition("A failure in numbers")[2]
     assert "least at $q = 1$" in failure and "slope" not in failure
+
+
+@pytest.mark.slow
+def test_the_slope_is_factored_in_one_way_if_one_serves_all_values(written):
+    text = file_of("-(1 - a)*log(q) - a*log(1 - q)", "[0, 1]", 'claim = "minimizer_increasing"')
+    solution = written(text)["solutions"].tex
+    assert solution.count("factors as") == 1 and solution.count("textbf{Case") == 3
+    assert r"\frac{q - a}{1 - 2a} = \eta" in solution
+
+
+@pytest.mark.slow
+def test_the_question_says_that_both_labels_count_on_a_lopsided_range(written):
+    """The margin formula alone is convex on [-1, 2] up to a = 1/3."""
+    text = file_of("t^2 + a*t^3", "[0, 1/2]", 'claim = "convex"').replace("params", "scores = [-1, 2], params")
+    found = written(text)
+    assert r"both $\ell_{+}$ and $\ell_{-}$ are convex on" in found["exercises"].tex
+    assert r"exactly when $0 \le a \le 1/6$" in found["solutions"].tex
+
+
+@pytest.mark.slow
+def test_convexity_needs_the_second_derivatives_of_both_labels(written):
+    text = file_of("max(0, 1 - t)", "(0, 2]").replace("params", 'neg = "max(0, 1 + a*t)", params')
+    assert r"$\ell_{+}''(t) = 0$, and $\ell_{-}''(t) = 0$ on each piece" in written(text)["solutions"].tex
+
+
+@pytest.mark.slow
+def test_the_odds_of_a_power_are_one_power(written):
+    solutions = written(file_of("(1 - q)^a", POSITIVE, 'claim = "minimizer_increasing"'))["solutions"]
+    assert r"G(q) = \left(\frac{q}{1 - q}\right)^{a - 1}" in solutions.tex
+    recheck(solutions, samples=2)
