@@ -118,7 +118,9 @@ def _is_strict(problem: Problem, gradient: Vector, point: Vector, places: list[i
     A convex risk is constant between two of its minima, so then it has no other.
     """
     variables = problem.table.variables
-    rows = [[problem.table.direct_value(sp.diff(gradient[i], variables[j]), point) for j in places] for i in places]
+    rows: list[list[sp.Expr]] = [
+        [problem.table.direct_value(sp.diff(gradient[i], variables[j]), point) for j in places] for i in places
+    ]
     if any(entry is None for row in rows for entry in row):
         return False
     if problem.domain != "scores" or ignores_shifts(problem):
