@@ -53,12 +53,18 @@ def _cuts(analysis: Analysis, actions: Sequence[Action]) -> tuple[tuple[sp.Expr,
     return tuple(found) if sum(bool(action.predictions) for action in actions) == len(found) + 1 else ()
 
 
+def _chosen_at(analysis: Analysis, action: Action) -> list[Window]:
+    """Of a decoder that fits. An end that the costs or the assumption also give keeps their exact form."""
+    best = common(filter(None, [action.optimal]), allowed(analysis))
+    return common(best, zero_gap(analysis, action))
+
+
 def why_it_fits(analysis: Analysis, actions: Sequence[Action], rises: bool) -> Step:
     """Each of the `rows` has an action's predictions, and the allowed eta at which its gap is 0.
 
     A minimizer that `rises` strictly may give a shorter proof, by its `cuts`.
     """
-    free = (tuple(map(window_set, common(zero_gap(analysis, action), allowed(analysis)))) for action in actions)
+    free = (tuple(map(window_set, _chosen_at(analysis, action))) for action in actions)
     rows = tuple(zip(regions(actions), free, strict=True))
     return step("fits", rows=rows, cuts=_cuts(analysis, actions) if rises else ())
 

@@ -180,8 +180,8 @@ def study(report: Any, subject: Subject) -> Facts:
         raise InputError("this loss has too many pieces for a handout")
     bound = optional(lambda: report.transfer_bound) if proof.holds else None
     is_named = isinstance(bench.target.decoder, Argmax | Threshold | RejectionBand)
-    has_words = is_named and not isinstance(bench.target.costs, CostMatrix)
     plain, actions = bench.without_target(), actions_of(analysis)
+    has_words = is_named and not isinstance(bench.target.costs, CostMatrix) and all(a.predictions for a in actions)
     rises = bool(plain.minimizer_increasing.holds)
     shared = shared_optimum(analysis) if isinstance(proof, ChosenNotOptimal) else None
     tolerance = report.noise_tolerant.proof if is_noisy else None

@@ -129,6 +129,10 @@ def test_what_is_said_of_binary_losses_agrees_with_brute_force(plan_file, keys, 
             ["if the assumption holds", "Unequal costs, with an assumption & Hinge & yes"],
             ["not calibrated"],
         ),
+        ('target = "cost(1/4)"', "(1 - t)^2*exp(-t)", [r"$1$, or $t \to \infty$", "or the limits"], []),
+        ('target = "cost(1/4)"', "squared-hinge", ["only with another decoder"], [r"\to \infty"]),
+        ('target = "abstain(1/4)"\ndecode = "band(0, 1)"', "(1 - t^2)^2 - t", [r"1/4 \le \eta \le 3/4$."], [r"\pm"]),
+        ('target = "abstain(1/4)"\ndecode = "band(-1/2, 1/2)"', "log", [r"abstaining for $0 \le q"], ["q < -1/2"]),
         ("target = [[0, 3], [1, 0]]", "log", ["action 1 for"], ["predicting"]),
         ("noise = 0.2", "sigmoid", ["is noise-tolerant", "stays at"], ["not calibrated"]),
         ("noise = 0.7", "exponential", ["falls as", r"a + b \ge 1"], ["rises strictly"]),
@@ -208,6 +212,22 @@ def test_no_variant_takes_the_cost_of_a_section(plan_file):
     taught = course(plan_file(section('target = "cost(1/4)"', "logistic") + exercise))
     costs = {float(taught.exercises(variant)[0][0]["cost"]) for variant in range(1, 11)}
     assert len(costs) > 1 and 0.25 not in costs
+
+
+@pytest.mark.slow
+def test_a_minimizer_that_rises_only_between_the_ends_is_not_said_to_rank_every_class(written):
+    loss = "min((1 - t)^2, (t + 5)^2)"  # At eta = 0 the score 5 is optimal, as well as -1.
+    ranking = f'[[sections]]\nkind = "ranking"\nloss = "{loss}"\n'
+    keys = 'target = "cost(1/4)"\ndecode = "threshold(-1/2)"\nassume = "eta > 0 and eta < 1"'
+    tex = written(ranking + section(keys, loss) + CLOSING)["handout"].tex
+    assert "always gets" not in tex and "any two probabilities" not in tex
+    assert "$0$ and $1$ count too" in tex and "has the gap $0$ at an allowed" in tex
+
+
+def test_the_takeaway_gives_the_range_of_bounded_scores(written):
+    losses = '[losses]\nclipped = { loss = "squared", scores = [0, 1] }\n'
+    tex = written(losses + section('target = "cost(1/4)"', "clipped") + CLOSING)["handout"].tex
+    assert "Squared on $[0, 1]$ & not with any decoder" in tex
 
 
 def test_the_takeaway_says_which_target_it_means(written):

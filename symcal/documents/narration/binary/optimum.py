@@ -99,12 +99,21 @@ def _fixed_set(candidates: list[Candidate], probability: Form) -> sp.Set:
     return joined_sets(cells)
 
 
+def _ends(limit: Candidate, flat: tuple[Bound, Bound]) -> bool:
+    return not compare(limit.extent[0], flat[limit.place[1] < 0])
+
+
 def _row(regime: NarratedRegime) -> Step:
-    """`fixed` holds the minimizers that stay put, and `moving` those on a curve, which may lack a formula."""
+    """`fixed` holds the minimizers that stay put, and `moving` those on a curve, which may lack a formula.
+
+    The `lone_limits` are not approached along minimizers.
+    """
     segment, where = regime.segment, {eta: regime.inside}
     attained = [winner for winner in regime.winners if winner.candidate.attained]
     arcs = [] if segment.is_point else [winner for winner in attained if winner.candidate.kind == "arc"]
     fixed = _fixed_set([c for c in segment.attained if segment.is_point or c.kind != "arc"], segment.low)
+    limits = [winner for winner in regime.winners if not winner.candidate.attained]
+    flats = [c.extent for c in segment.attained if c.kind in ("straight", "level")]
     if isinstance(fixed, sp.FiniteSet) and len(fixed) == 1:
         fixed = fixed.args[0]
     if not segment.finite:
@@ -121,7 +130,8 @@ def _row(regime: NarratedRegime) -> Step:
         moving=tuple(
             (arc.described, None if arc.position is None else cell("g", arc.position, eta, where=where)) for arc in arcs
         ),
-        limits=tuple(winner.described for winner in regime.winners if not winner.candidate.attained),
+        limits=tuple(winner.described for winner in limits),
+        lone_limits=tuple(each.described for each in limits if not any(_ends(each.candidate, flat) for flat in flats)),
         risk=None if risk is None else cell("H", risk, eta, where=where),
     )
 
