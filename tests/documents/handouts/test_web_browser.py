@@ -3,6 +3,8 @@
 import base64
 import math
 import re
+import shutil
+import subprocess
 from fractions import Fraction
 from functools import cache
 
@@ -147,3 +149,12 @@ def test_a_sign_between_words_has_a_space_on_both_sides(browser, page, plan_file
     first, sign, second = each(browser, "mtext, mo", "it.getBoundingClientRect().toJSON()")
     assert second["left"] - sign["right"] == pytest.approx(sign["left"] - first["right"], abs=0.5)
     assert second["left"] - sign["right"] > 3
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="pdftotext is not installed")
+def test_a_table_that_scrolls_on_a_screen_is_printed_whole(browser, page, plan_file, tmp_path):
+    text = r"\begin{center}\begin{tabular}{ll} " + "m" * 62 + r" & last \end{tabular}\end{center}"
+    browser.open(page(plan_file(f"[[sections]]\nkind = 'text'\ntext = '{text}'")))
+    (path := tmp_path / "printed.pdf").write_bytes(base64.b64decode(browser.call("Page.printToPDF")["data"]))
+    assert "last" in subprocess.check_output(["pdftotext", path, "-"], text=True)
