@@ -181,9 +181,10 @@ def test_a_short_table_stays_whole_a_plot_keeps_its_note_and_text_makes_no_wall(
     assert len(Breaker([]).slides("One of very many sentences on a loss. " * 24)) == 2
 
 
-def test_the_proof_of_a_lemma_ends_before_the_main_argument_goes_on():
+@pytest.mark.parametrize("proof", [r"\emph{Proof of the lemma.} Why.", "\\begin{proof}\nWhy.\n\\end{proof}"])
+def test_the_proof_of_a_lemma_ends_before_the_main_argument_goes_on(proof):
     lemma = r"\begin{lemma}L\end{lemma}"
-    found = stages(f"{lemma}\n\n\\emph{{Proof of the lemma.}} Why.\n\nMain.\n\n\\emph{{The end.}} Done.")
+    found = stages(f"{lemma}\n\n{proof}\n\nMain.\n\n\\emph{{The end.}} Done.")
     assert [(heading, text.strip()) for heading, text in found] == [
         ("a lemma", lemma),
         ("why the lemma holds", "Why."),
@@ -204,3 +205,12 @@ def test_the_proof_of_a_lemma_ends_before_the_main_argument_goes_on():
 )
 def test_a_slide_keeps_what_its_claim_depends_on(plan_file, keys, said):
     assert said in slides(course_of(plan_file(f'[[sections]]\nloss = "hinge"\n{keys}'))).tex
+
+
+@pytest.mark.slow
+def test_the_ends_and_the_limits_count_too(plan_file):
+    ranking = '[[sections]]\nkind = "ranking"\nloss = "min((1 - t)^2, (t + 5)^2)"\n'  # at eta = 0, 5 is optimal too
+    target = '[[sections]]\nkind = "target"\ntarget = "cost(1/4)"\nloss = "(1 - t)^2*exp(-t)"'
+    latex = slides(course_of(plan_file(ranking + target))).tex
+    assert "always gets" not in latex and "$0$ and $1$ count too" in latex
+    assert r"$1$, or $t \to \infty$" in latex

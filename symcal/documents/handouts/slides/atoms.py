@@ -16,7 +16,9 @@ _DISPLAY = re.compile(
 )
 _SENTENCE = re.compile(r"[A-Z]|\\(?:emph|textbf)\b")
 _FOLLOWS_ON = re.compile(r"(?:So|Hence|That|This|Then|Its?)\b")
-_PROOF_OF_LEMMA = re.compile(r"\\emph\{Proof of the lemma\.\}(.*?)\n\n", re.DOTALL)
+_PROOF_OF_LEMMA = re.compile(
+    r"(?:\\emph\{Proof of the lemma\.\}|\\begin\{proof\})(.*?)(?:\\end\{proof\}|\n\n)", re.DOTALL
+)
 # In characters of LaTeX.
 _SHORT_BULLET, _LONG_BULLET, _SHORT_STAGE = 35, 110, 200
 _ABBREVIATION = re.compile(r"\(?(?:(?:[A-Za-z]\.)+|(?:[A-Z][a-z]{1,3}|cf|vs|al|resp|approx)\.)")
@@ -111,7 +113,7 @@ def with_proofs(latex: str) -> list[tuple[Tex, Tex]]:
 def stages(proof: str) -> list[tuple[Tex, Tex]]:
     """As (heading, text). Lemmas and their proofs stand apart, so that one sees where the main argument goes on."""
     *lemmas, rest = _PROOF_OF_LEMMA.split(proof)
-    found = []
+    found: list[tuple[str, str]] = []
     for statement, reason in zip(lemmas[::2], lemmas[1::2], strict=True):
         found += [("another lemma" if found else "a lemma", statement), ("why the lemma holds", reason)]
     found += _headed(rest, "back to our loss" if found else "")
