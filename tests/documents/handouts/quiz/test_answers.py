@@ -327,6 +327,13 @@ def test_the_right_choice_does_not_stand_out(quiz):
     assert {right in wrong for right, *wrong in entries} == {True, False}
 
 
+@pytest.mark.slow
+def test_the_feedback_defines_what_the_question_did_not_and_names_an_infinite_risk(quiz):
+    (asked,) = questions(quiz('[[exercises]]\nkind = "calibration"\nloss = "-t"\neta = 0.8'))
+    assert seen(asked.element.findtext("generalfeedback/text")).startswith(r"We write $g(\eta)$ for the scores")
+    assert asked.answers[1].feedback.startswith("The Bayes risk must be finite.")
+
+
 def test_every_kind_has_questions_and_is_checked():
     assert set(BUILDERS) == set(EVERY_KIND) == set(EXERCISE_KEYS)
 
