@@ -181,6 +181,11 @@ def test_a_short_table_stays_whole_a_plot_keeps_its_note_and_text_makes_no_wall(
     assert len(Breaker([]).slides("One of very many sentences on a loss. " * 24)) == 2
 
 
+def test_one_line_is_not_left_over_for_a_slide_of_its_own():
+    table = r"\begin{tabular}{l}" + r"$\displaystyle \frac{1}{2}$ \\ " * 6 + r"\end{tabular}"
+    assert len(Breaker([]).slides(f"{table}\n\nSo it holds.")) == 1
+
+
 @pytest.mark.parametrize("proof", [r"\emph{Proof of the lemma.} Why.", "\\begin{proof}\nWhy.\n\\end{proof}"])
 def test_the_proof_of_a_lemma_ends_before_the_main_argument_goes_on(proof):
     lemma = r"\begin{lemma}L\end{lemma}"

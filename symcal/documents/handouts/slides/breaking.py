@@ -24,6 +24,8 @@ _PARAGRAPH, _SENTENCE, _ROW, _WORD, _NEVER = 0.0, 4.0, 6.0, 20.0, math.inf
 _IN_THEOREM, _IN_LIST, _SLIDE, _SHRINKING = 14.0, 1.0, 10.0, 1.4
 # A table of a few rows is read as one. Lines of text beyond a few make a wall, and each costs so much.
 _FEW_ROWS, _IN_SHORT_TABLE, _FEW_LINES, _WALL = 7, 40.0, 8.3, 10.0
+# A slide that is less full than this costs up to so much.
+_NEARLY_EMPTY, _ORPHAN = 0.4, 30.0
 _LISTS = ("itemize", "enumerate", "description")
 _REOPENED = ("center", "quote", "quotation", "flushleft", "flushright", "verse", "table", "figure", "small")
 _LONG_GROUP = re.compile(
@@ -209,7 +211,7 @@ class Breaker:
                 if fill > 2 and min(choices)[0] < math.inf:
                     break
                 misfit = _SHRINKING * 100 * (fill - 1) if fill > 1 else 5 * (1 - fill) ** 2
-                misfit += _WALL * max(text - _FEW_LINES, 0)
+                misfit += _WALL * max(text - _FEW_LINES, 0) + _ORPHAN * max(1 - fill / _NEARLY_EMPTY, 0)
                 choices.append((best[start][0] + _SLIDE + misfit + piece.cost, start))
             best.append(min(choices))
         slides, end = [], len(pieces)

@@ -31,7 +31,7 @@ def table_row(row: str, columns: str) -> float:
     for cell, share in zip(cells, [*shares, *[0.0] * len(cells)], strict=False):
         is_displayed = r"\displaystyle" in cell or r"\begin" in cell
         wrapped = math.ceil(lines(cell, max(share * WIDTH, 2))) if share else 1
-        tallest = max(tallest, formula(cell) if is_displayed else LINE * wrapped)
+        tallest = max(tallest, formula(cell) if is_displayed else LINE * wrapped + 8 * bool(_TALL.search(cell)))
     return tallest + 4
 
 
