@@ -14,7 +14,9 @@ from symcal.documents.handouts.giveaways import MINIMIZING
 from symcal.documents.handouts.plan import Item, TitledLoss
 from symcal.documents.handouts.subjects import Subject, Subjects, decided
 from symcal.documents.handouts.targets import target
+from symcal.documents.narration.binary import TermWriter
 from symcal.documents.narration.multiclass import Narrator
+from symcal.documents.plots.binary_loss import RiskCurves
 from symcal.documents.plots.curves import Plot, PlotLine
 from symcal.errors import InputError
 from symcal.model.vector_loss import VectorLoss, y
@@ -42,13 +44,16 @@ def _overlaid(
     found = [(subject, plot) for subject, plot in found if plot.x_label == found[0][1].x_label][:_MOST_LINES]
     if not found:
         return None
-    lines = tuple(replace(plot.lines[0], label=subject.title.removesuffix(" loss")) for subject, plot in found)
     omitted = tuple(subject.title for subject in subjects if all(subject is not shown for shown, _ in found))
     ranges = [plot.y_range for _, plot in found if plot.y_range]
     y_range = None
     if name == "loss_plots" and len(ranges) == len(found):
         y_range = min(low for low, _ in ranges), sorted(high for _, high in ranges)[len(ranges) // 2]
-    return Plot(found[0][1].x_label, y_label, lines, found[0][1].x_range, y_range, omitted)
+    view = found[0][1].x_range
+    if name == "loss_plots":  # Each was sampled only across its own view.
+        found = [(s, RiskCurves(TermWriter(s.analysis), False, view).of_partial_losses()) for s, _ in found]
+    lines = tuple(replace(plot.lines[0], label=subject.title.removesuffix(" loss")) for subject, plot in found)
+    return Plot(found[0][1].x_label, y_label, lines, view, y_range, omitted)
 
 
 def _present(*plots: Plot | None) -> list[Plot]:
@@ -243,6 +248,7 @@ def section(item: Item, subjects: Subjects, earlier: Iterable[Item]) -> Facts:
         "proofs": item.proofs,
         "proved": [before.kind for before in earlier if before.proofs],
         "background": [name for name in _background(item) if name not in told],
+        "knows_predictors": "decisions" in told or any(before.kind == "proper-rule" for before in earlier),
         "earlier": [before.kind for before in earlier],
         "met": sorted(met),
         "minimized": sorted(minimized),

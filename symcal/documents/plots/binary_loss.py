@@ -117,9 +117,9 @@ def _minima(analysis: Analysis, at: Form, view: Point) -> tuple[Stroke, ...]:
 class RiskCurves:
     """The conditional risk at any probability, from one sample of the partial losses."""
 
-    def __init__(self, writer: TermWriter, has_route: bool) -> None:
+    def __init__(self, writer: TermWriter, has_route: bool, view: Point | None = None) -> None:
         self._analysis, self._v, self._has_route = writer.analysis, writer.variable, has_route
-        partition, self._view = self._analysis.partition, _view(self._analysis, has_route)
+        partition, self._view = self._analysis.partition, view or _view(self._analysis, has_route)
         self._costs = []
         limits: dict[Knot, list[Costs]] = {knot: [] for knot in partition.knots}
         for piece, (left, right) in zip(partition.pieces, pairwise(partition.knots), strict=True):

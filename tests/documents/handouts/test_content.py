@@ -9,6 +9,7 @@ from symcal.documents.handouts.course import Course
 from symcal.documents.handouts.exercises import exercise
 from symcal.documents.handouts.giveaways import answering
 from symcal.documents.handouts.plan import EXERCISE_KEYS, SECTION_KEYS, read_plan
+from symcal.documents.handouts.sections import section
 from symcal.documents.handouts.subjects import Subjects
 from tests.documents.checks import compile_with_pdflatex, recheck
 
@@ -147,3 +148,26 @@ def test_each_multiclass_loss_keeps_the_letter_of_its_prediction(written):
     shown = written(sections)["handout"].tex
     assert shown.count(r"L(y, p) = -\log p_{y}") == 2
     assert r"L(y, s) = \log\left(\sum_{j} e^{s_{j}}\right) - s_{y}" in shown
+
+
+def test_each_loss_of_a_plot_runs_across_it_or_to_the_end_of_its_range(plan_file):
+    losses = '["logistic", "hinge", "clipped"]'
+    clipped = '[losses]\nclipped = { loss = "squared", scores = [-1, 5] }\n'
+    (item,) = read_plan(plan_file(f"{clipped}[[sections]]\nkind = 'surrogate-risk'\nlosses = {losses}")).sections
+    (plot,) = section(item, Subjects(), [])["plots"]
+    spans = [(line.strokes[0][0][0], line.strokes[-1][-1][0]) for line in plot.lines[:3]]
+    assert plot.x_range == (-3, 3)
+    assert [(max(round(low, 2), -3), min(round(high, 2), 3)) for low, high in spans] == [(-3, 3), (-3, 3), (-1, 3)]
+
+
+def test_a_proper_rule_defines_what_no_earlier_section_did(written):
+    def rule(loss):
+        return f"[[sections]]\nkind = 'proper-rule'\nloss = '{loss}'\n"
+
+    text = written(rule("brier") + rule("(1 - q)^3"))["handout"].tex
+    assert text.count(r"\emph{predictor}") == text.count(r"\emph{inverse link}") == 1
+
+
+def test_with_two_classes_calibration_is_the_reason(written):
+    text = written("[[sections]]\nkind = 'common-mistake'\nloss = 'hinge'\nclasses = 2")["handout"].tex
+    assert "and so with two classes it picks a likeliest one" in text and "is not the reason" not in text
