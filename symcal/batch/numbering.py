@@ -16,7 +16,8 @@ _MARKED = re.compile(
     re.VERBOSE,
 )
 _NUMBERED = re.compile(r"([(\[]?)(\d{1,18})([.)\]](?!\d)|\s\s|\s)\s*(?=[^\s*/^])")
-_LEADING_NUMBER = re.compile(r"[(\[]?(\d{1,18})(?!\d|\s*[*/^])(.*)", re.DOTALL)
+# A bracket belongs to the number only if it closes right after it: `(1 - t)^2` starts no count.
+_LEADING_NUMBER = re.compile(r"(?:[(\[](?=\d+\.?\s*[)\]]))?(\d{1,18})(?!\d|\s*[*/^])(.*)", re.DOTALL)
 # What may stand between the number of an item and the item, but also within a formula.
 _DASH = re.compile(r"\s*[-–—]\s")
 _SEPARATOR = re.compile(rf"{_DASH.pattern}|[.)\]](?!\d|\s*[*/^+])|\s{_OPERAND}")

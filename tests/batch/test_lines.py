@@ -105,6 +105,7 @@ def test_the_marks_of_an_outline():
         *("1 - t\n2 - t", "1 exp(-t)\n2 exp(-t)", "1 if t < 0 else 0", "2. * exp(-t)", "1.5 t^2\n2.5 t", "1.e-3*t"),
         *("(1) - t", "hinge\n2 t\n3 t^2", "1 + t\n2 + t^2", "- log(q)", "- log(q)\n- t\nhinge", "max(0,\t1 - t)"),
         *("1 - q\n2 exp(-t)", "1\xa0- t", "\\begin{cases}\t1 & t < 0 \\end{cases}"),
+        *("(1 - exp(-t))\n(2 - (1 - t)^2)", "(1 - t)^2\n(2 - t)^4", "(0 exp(-t))"),
     ],
 )
 def test_a_leading_number_stays_in_a_formula(text):
