@@ -76,6 +76,8 @@ def test_a_reduction_of_the_whole_vector_runs_over_its_outputs(outputs, count):
         (LOG, {"target": "cost(1/4)", "classes": 3}, "is for 2 classes"),
         (LOG, {"target": "abstain(1/4)"}, "say when to abstain"),
         (LOG, {"target": "top(3)"}, "needs more than 3 classes"),
+        (LOG, {"target": "top(2)", "decode": "argmax"}, "leave decode out"),
+        ("softmax", {"target": "top(2)", "decode": "count"}, "leave decode out"),
         (LOG, {"target": [[0, 1], [1]]}, "equally long"),
         (LOG, {"target": "[[0, 1/2], [1, 0]]"}, "in double quotes"),
         (LOG, {"target": [[0, 1]] * 200}, "limit is 128 actions"),

@@ -67,6 +67,12 @@ def read_with_target(
             decoder = read_decoder(name, texts, numbers)
         if isinstance(aim, costs.TopK) and decode is None:
             decoder = decoders.LargestEntries(aim.k)
+        elif isinstance(aim, costs.TopK) and name not in ("plug-in", "list"):
+            # For k = K - 1 there are as many sets as classes, so the sizes alone would not show the misfit.
+            raise InputError(
+                f"top({aim.k}) chooses {aim.k} classes, and the decoder {name} only one; "
+                f"leave decode out to take the {aim.k} largest entries"
+            )
         is_binary = isinstance(loss, Loss)
         assumed = None if options.assume is None else read_assumption(options.assume, labels, is_binary, numbers)
     except Undecided as failure:
