@@ -1,8 +1,8 @@
 """Read the per-example losses of other libraries, and check each against its own values.
 
-    pip install --no-deps --target /tmp/site timm kornia monai keras segmentation-models-pytorch pytorch-toolbelt \
+    pip install --no-deps --target ../site timm kornia monai keras segmentation-models-pytorch pytorch-toolbelt \
         torchvision fvcore entmax coral-pytorch namex rich optree h5py markdown-it-py mdurl pillow kornia-rs
-    PYTHONPATH=/tmp/site:. python tests/benchmarks/libraries.py [WORD ...]
+    PYTHONPATH=../site:. python tests/benchmarks/libraries.py [WORD ...]
 
 It also needs torch, JAX, optax and scikit-learn. Each loss gets only the arguments that have no default. How its
 authors mean it to be called is written in libraries.toml. A word selects the losses whose names hold it.

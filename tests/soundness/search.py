@@ -1,4 +1,18 @@
-"""A long random search that goes on past failures: python -m tests.soundness.search --minutes 20 --log found.jsonl"""
+"""A long random search that goes on past failures: python -m tests.soundness.search --minutes 20 --log found.jsonl
+
+It prints its counts at the end, and exits with 1 if it logged anything wrong, conflict, crash or stuck. Each line of
+the log has the case, the check, a detail and one of these kinds. Seconds are processor time.
+
+wrong          symcal and the oracle disagree. Either may be at fault: the oracle takes a tail that is flat to 125
+               digits for a tie, cannot order minimizers closer than 1e-15, and takes growth as slow as log log for
+               a finite limit.
+conflict       A verdict failed the self-check, or that check broke down.
+crash          symcal raised something other than Undecided or InputError.
+refused        symcal raised InputError, although every drawn loss is valid.
+undecided      With the reason. Each finding has 4 s, or 2 s for a family or a multiclass loss.
+slow, stuck    The verdicts of a loss took over 2 s; one check was stopped after 60 s.
+oracle failed  The oracle raised an error of its own.
+"""
 
 import argparse
 import json
@@ -145,7 +159,7 @@ TOPICS = {
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--log", type=Path, required=True, help="gets one JSON line for each finding")
