@@ -88,7 +88,7 @@ def table(losses: tuple[str, ...], output: str | None, columns: tuple[str, ...],
 @click.option("--variant", type=click.IntRange(0), metavar="N", help="Which numbers the exercises get.")
 @click.option("--also", metavar="NAMES", multiple=True, help="More to write: any of slides,quiz,web.")
 @parsing.document_options
-@parsing.timeout_option("for each finding", 60)
+@parsing.timeout_option("for each section and exercise", 60)
 def handout(
     plan: str,
     output: str | None,
