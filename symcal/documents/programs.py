@@ -69,6 +69,8 @@ def pdflatex(latex: str, folder: Path, *, passes: int = 3) -> tuple[bytes, str]:
         if status or not (folder / "main.pdf").exists():
             if package := re.search(r"^! LaTeX Error: File `(.*)\.(?:sty|cls)' not found", log, re.MULTILINE):
                 raise NotInstalled(f"pdflatex failed: the package {package[1]} is not installed")
+            if language := re.search(r"^! Package babel Error: Unknown (?:option|language) [`'](.*?)'", log, re.M):
+                raise NotInstalled(f"pdflatex failed: babel's language {language[1]} is not installed")
             cause = re.search(r"^! (.*)(?:(?s:.*?)^(l\.\d+.*))?", log, re.MULTILINE)
             raise InputError(f"pdflatex failed: {' '.join(filter(None, cause.groups())) if cause else log[-300:]}")
         if "Rerun to get" not in log:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numbers
 import os
+import warnings
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from symcal.documents.handouts.course import Course
-from symcal.documents.handouts.plan import read_plan
+from symcal.documents.handouts.plan import Plan, read_plan
 from symcal.documents.handouts.typesetting import typeset
 from symcal.documents.options import files_in, read_options
 from symcal.errors import InputError, hint
@@ -28,14 +29,32 @@ _EXTRAS = {
 
 
 def _extras(also: str | Iterable[str] | None) -> list[str]:
-    names = also.replace(",", " ").split() if isinstance(also, str) else () if also is None else also
-    given = list(names) if isinstance(names, Iterable) else [names]
-    if not all(isinstance(name, str) for name in given):
+    texts = [] if also is None else list(also) if isinstance(also, Iterable) and not isinstance(also, str) else [also]
+    if not all(isinstance(text, str) for text in texts):
         raise InputError(f"also takes some of the names {', '.join(_EXTRAS)}, unlike {also!r}")
+    given = " ".join(texts).replace(",", " ").split()
     for name in given:
         if name not in _EXTRAS:
             raise InputError(f"a handout cannot also give {name!r}; {hint(name, _EXTRAS)}")
     return [name for name in _EXTRAS if name in given]
+
+
+def _check_material(plan: Plan, extras: list[str]) -> None:
+    for extra in extras:
+        key, items = ("exercises", plan.exercises) if extra == "quiz" else ("sections", plan.sections)
+        if not items:
+            what = {"slides": "slides are", "quiz": "a quiz is", "web": "a web page is"}[extra]
+            advice = f"add [[{key}]], or leave {extra} out of --also"
+            raise plan.top.fault(key, f"{what} made of the {key}, and there are none; {advice}")
+
+
+def _warn_of_leftovers(folder: Path, extras: list[str]) -> None:
+    """Slides or a quiz of an earlier run would pass for those of the new handout. They may be edited, so they stay."""
+    left = {name: extra for extra in _EXTRAS if extra not in extras for name in _EXTRAS[extra]}
+    if found := [name for name in left if os.path.isfile(folder / name)]:
+        again = ",".join(dict.fromkeys(left[name] for name in found))
+        cause = f"{folder} also holds {', '.join(found)}, which this run does not update"
+        warnings.warn(f"{cause}; for that, add --also {again}", stacklevel=3)
 
 
 def _check_folder(folder: Path, targets: list[Path]) -> None:
@@ -72,8 +91,7 @@ def handout(
         raise InputError(f"variant must be a whole number from 0 up, not {variant!r}")
     timeout, extras = checked_seconds(timeout), _extras(also)
     plan = read_plan(name_or_file)
-    if "quiz" in extras and not plan.exercises:
-        raise plan.top.fault("exercises", "a quiz is made of the exercises, and there are none; add [[exercises]]")
+    _check_material(plan, extras)
     notation = plan.options["notation"] | read_options(**options).notation
     checked = read_options(**{**plan.options, **options, "notation": notation})
     folder = Path(directory)
@@ -90,5 +108,6 @@ def handout(
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot write to {folder}: {error.strerror}") from None
+    _warn_of_leftovers(folder, extras)
     write_files(contents)
     return tuple(targets)

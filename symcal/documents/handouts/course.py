@@ -26,6 +26,7 @@ from symcal.documents.rendering import Document, Page, render
 from symcal.errors import InputError, Undecided
 from symcal.proof.steps import Named, Statement
 from symcal.runtime.deadline import check_time, time_limit
+from symcal.runtime.decoding import decode
 from symcal.symbolic.symbols import exact
 
 
@@ -39,18 +40,27 @@ def _without_proofs(latex: Tex) -> Tex:
 
 
 def _refuse_older_templates(plan: Plan, templates: list[Path]) -> None:
-    """A copy from before a key existed would ignore it, and print an exam without its points."""
+    """A copy from before a key existed would ignore it, and print an exam without its points.
+
+    A copy that knows the key has the `mark` in its code. No mark is a word, which an edit might have added.
+    """
     kinds, posed = [item.kind for item in plan.sections], [item for item in plan.sections if item.posed]
+    unproved = [item for item in plan.sections if not item.proofs]
+    asked_about = [item for item in unproved if item.kind == "consistency-theorem" and "questions" in kinds]
     for names, mark, key, items in (
-        (("handout.tex",), "proofs", "proofs", [item for item in plan.sections if not item.proofs]),
+        (("handout.tex",), ".proofs", "proofs", unproved),
+        (("review.tex",), ".proofs", "proofs", asked_about),
         (("handout.tex",), ".heading(", "kind", [item for item in plan.sections if item.kind == "summary"]),
         (("handout.tex", *["closing.tex"] * ("takeaway" in kinds)), "targets.tex", "kind", posed),
-        (("tasks.tex",), "whole", "parts", [item.whole for item in plan.exercises if item.whole]),
-        (("tasks.tex", "solutions.tex"), "marks", "points", [item for item in plan.exercises if item.points]),
+        (("tasks.tex",), ".whole", "parts", [item.whole for item in plan.exercises if item.whole]),
+        (("tasks.tex", "solutions.tex"), "marks.tex", "points", [item for item in plan.exercises if item.points]),
     ):
         for path in templates if items else ():
-            if path.name in names and path.parent.name == "handouts" and mark.encode() not in path.read_bytes():
-                raise items[0].table.fault(key, f"{path} would ignore this; edit a fresh copy of that template")
+            is_copy = path.name in names and path.parent.name == "handouts"
+            if is_copy and mark not in decode(path.read_bytes(), str(path)):
+                table = items[0].table if key in items[0].table.values else plan.top
+                cause = "would ignore this, as a copy from an earlier release does; edit a fresh copy of that template"
+                raise table.fault(key, f"{path} {cause}")
 
 
 def _rearranged(stationary: Statement) -> Statement:
@@ -132,9 +142,15 @@ class Course:
                     f"students can look up the answer in {source.table.path} ({source.kind}), which has the same loss"
                 )
                 warnings.warn(f"{(item.whole or item).table.place('loss')}: {cause}", stacklevel=3)
+        unmarked = [item for item in self.items if item.points is None]
+        if has_points := len(unmarked) < len(self.items):
+            for item in unmarked[:1]:
+                cause = "it has no points, unlike others, so the total leaves it out"
+                warnings.warn(f"{item.table.place()}: {cause}", stacklevel=3)
+        sheet = {"variant": self.variant, "is_exam": has_points and self.options.title and not self.sections}
         contexts: dict[str, dict[str, Any]] = {
             "handout": {"sections": self.sections},
-            "exercises": {"variant": self.variant, "exercises": [asked for asked, _ in exercises]},
-            "solutions": {"variant": self.variant, "exercises": exercises, "sections": self.sections},
+            "exercises": {**sheet, "exercises": [asked for asked, _ in exercises]},
+            "solutions": {**sheet, "exercises": exercises, "sections": self.sections},
         }
         return {name: self.render(f"{name}.tex", **context) for name, context in contexts.items()}

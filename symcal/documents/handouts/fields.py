@@ -20,11 +20,16 @@ _ESCAPES = {"\b": "b", "\f": "f", "\r": "r", "\t": "t", "\n": "n"}
 _SWALLOWED = re.compile(r"[\b\f\r][A-Za-z]*|\t[a-z]+|\n(?:u|e|eq|eg|abla|ot|otin|oindent|ewline|ewcommand|ewpage)\b")
 _QUOTING = "put LaTeX in single quotes, as '...' or '''...'''"
 _SLIPS = {
+    "^```": "remove the lines of backticks",
     r"=\s*'[^']*\w'\w": "text with an apostrophe goes between three quotes, as '''it's'''",
     r"\\": _QUOTING,
     "[“”‘’]": "use straight quotes",
     "\xa0": "the line has a no-break space",
     r"=[^\"']*\d/\d": 'put a fraction in quotes, as "1/3"',
+    r"=\s*(?:True|False|TRUE|FALSE|yes|no)\s*$": "write true or false",
+    r"=\s*\d+,\d+\s*(?:$|}|,)": "write a decimal with a point, as 0.3",
+    r",\s*}": "no comma may come before }",
+    r"\{[^}]*$": "what stands between { and } must be on one line",
     r"=[\s\[]*(?!true|false)[A-Za-z(]": "put names and formulas in quotes",
 }
 
@@ -108,5 +113,6 @@ def parsed(source: str, origin: str) -> Fields:
         line = source.split("\n")[int(number[1]) - 1].strip() if number else ""
         advice = next((f"; {words}" for slip, words in _SLIPS.items() if re.search(slip, line)), "")
         advice = "; a key or table is given twice" if re.search("overwrite|twice", str(error)) else advice
+        advice = advice or "; a comma or a ] is missing, here or on the line above" * ("Unclosed array" in str(error))
         shown = f", in `{line[:60]}`" if line else ""
         raise InputError(f"{origin} is not valid TOML: {error}{shown}{advice}") from None

@@ -74,6 +74,9 @@ _ONLY_ONCE = {"surrogate-risk", "convex-test", "psi", "one-versus-rest", "consis
 _DOCUMENT_KEYS = ("title", "author", "date", "paper")
 _FILE_KEYS = ("version", "extends", *_DOCUMENT_KEYS, "variant", "macros", "proofs")
 _TOP_KEYS = (*_FILE_KEYS, "notation", "losses", "sections", "exercises")
+_OF_THE_RUN = "this is an option of the command, not a key of the file; give --{}"
+_MISPLACED = {key: _OF_THE_RUN.format(key) for key in ("also", "engine", "templates", "timeout", "output")}
+_MISPLACED["parts"] = "start each one with the line [[exercises.parts]]"
 _READ_KEYS: dict[str, type] = {"neg": str, "prediction": str, "scores": list, "params": dict, "labels": list}
 _READ_KEYS["outputs"] = int
 _READ_KEYS |= dict.fromkeys(("reward", "gradient", "sum_to_zero"), bool)
@@ -162,7 +165,8 @@ def _loss(table: Fields, key: str, source: str, **options: Any) -> TitledLoss:
         loss = read(source, **options)
     except InputError as error:
         # The reader's advice speaks of the command line.
-        advice = r"list the loss under [losses] with params = { \1 = 2 }"
+        value = '"(0, oo)"' if table.values.get("kind") == "parameter" else "2"
+        advice = rf"list the loss under [losses] with params = {{ \1 = {value} }}"
         cause = re.sub(r"add --param (\S+?)=.*", advice, str(error))
         raise table.fault(key, re.sub(r"--(neg|prediction|scores|labels|reward)\b", r"the key \1", cause)) from None
     entry = catalog.find(source)
@@ -296,6 +300,8 @@ def _section(table: Fields, named: Mapping[str, TitledLoss], proofs: bool) -> It
 def _exercise(table: Fields, named: Mapping[str, TitledLoss], number: int) -> list[Item]:
     """The exercise, or else its parts."""
     if "parts" not in table.values:
+        if "part" in table.values:
+            raise table.fault("part", "an exercise has no such key; did you mean parts?")
         return [replace(_item(table, named, is_exercise=True), number=number)]
     _refuse_strays(table, "title")
     for key in sorted({"kind", "points"} & set(table.values)):
@@ -331,6 +337,8 @@ def read_plan(name_or_file: str | os.PathLike[str]) -> Plan:
     if (version := top.get("version", int)) != FORMAT_VERSION:
         problem = "the file must start with" if version is None else f"this symcal cannot read {version}, only"
         raise top.fault("version", f"{problem} `version = {FORMAT_VERSION}`")
+    for key in sorted(_MISPLACED.keys() & top.values):
+        raise top.fault(key, _MISPLACED[key])
     top.allow(_TOP_KEYS, "a handout file")
     layers = [top]
     if (parent := top.get("extends", str)) is not None:

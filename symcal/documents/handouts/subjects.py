@@ -13,7 +13,7 @@ from symcal.documents.handouts.working import working
 from symcal.documents.narration.binary.terms import TermWriter, number
 from symcal.errors import InputError, Undecided
 from symcal.model.verdict import Verdict
-from symcal.proof.steps import Named, Statement, Step, chain
+from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.proof.written import plain
 from symcal.reals import Enclosure
 from symcal.reals.algebra.forms import Bound, Form
@@ -68,7 +68,7 @@ class Subject:
 
     @lazy
     def scoring(self) -> Step:
-        return scoring.context(self.report)
+        return step("scoring", **dict(scoring.context(self.report).items) | {"name": self.title})
 
     def at(self, probability: sp.Expr) -> Form:
         return self.analysis.number(probability)

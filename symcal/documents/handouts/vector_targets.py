@@ -11,6 +11,7 @@ from symcal.convex.exact_order import compare
 from symcal.decision.inequalities import contains
 from symcal.documents.derivations.one_versus_rest import decimals
 from symcal.documents.handouts import variants
+from symcal.documents.latex.numerals import alike
 from symcal.documents.narration.multiclass import Narrator
 from symcal.documents.narration.multiclass_loss import defined_loss
 from symcal.documents.narration.multiclass_target import described, remedies
@@ -32,12 +33,6 @@ _MOST_ACTIONS = 10
 _EXPERT_RIGHT = sp.Rational(7, 10)
 
 
-def _thousandths(vector: Vector) -> Vector:
-    """Left as fractions, some would be printed as decimals and some not."""
-    is_short = all((1000 * entry).is_Integer for entry in vector)
-    return tuple(sp.Float(entry, 15) if is_short and not entry.is_Integer else entry for entry in vector)
-
-
 def _costs_at(problem: Problem, eta: Vector) -> Facts:
     """Actions are counted from 1. For top-k, the `actions` are sets of classes."""
     target, labels = problem.target, problem.labels
@@ -47,9 +42,9 @@ def _costs_at(problem: Problem, eta: Vector) -> Facts:
     actions = [sp.FiniteSet(*action) if isinstance(action, tuple) else action for action in shown]
     return {
         "eta": decimals(eta),
-        "recorded": _thousandths(target.observed(eta, labels)),
+        "recorded": decimals(target.observed(eta, labels)),
         "actions": actions,
-        "costs": decimals(tuple(costs)),
+        "costs": alike(decimals(costs)),
         "cheapest": [actions[place] for place in cheapest],
         "is_telling": len(cheapest) == 1 and cheapest[0] != eta.index(max(eta)) % labels,
     }

@@ -1,6 +1,8 @@
 """Numbers as LaTeX."""
 
+from collections.abc import Sequence
 from decimal import ROUND_DOWN, Context, Decimal
+from typing import Any
 
 import sympy as sp
 
@@ -55,3 +57,11 @@ def without_fraction(number: sp.Rational) -> str | None:
     if number.q >= 100 and number.q % 5 == 0 and 10**12 % number.q == 0:
         return _positional(Context(prec=40).divide(number.p, number.q).normalize())
     return None
+
+
+def alike(entries: Sequence[Any]) -> list[Any]:
+    """If one entry is printed as a decimal, so are all that can be: (0.645, 0.22), not (0.645, 11/50)."""
+    fractions = [entry for entry in entries if isinstance(entry, sp.Rational) and entry.q > 1]
+    if any(map(without_fraction, fractions)) and all(10**12 % each.q == 0 and abs(each) < 10**6 for each in fractions):
+        return [sp.Float(entry, 20) if entry in fractions else entry for entry in entries]
+    return list(entries)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import sympy as sp
 from sympy.utilities.misc import ordinal
 
 from symcal.documents.latex.conditions import Ranges, without_implied
 from symcal.documents.latex.notation import Notation, scripted
+from symcal.documents.latex.numerals import alike
 from symcal.documents.latex.printer import ExpressionPrinter, bracket
 from symcal.model.vector_loss import Entry, KthOver, MaxOver, Over, Share, SimplexMax, SumOver
 from symcal.proof.steps import Statement
@@ -49,12 +50,13 @@ class Printer(ExpressionPrinter):
         return self(sp.Float(number, 6))
 
     def _print_tuple(self, entries: Sequence[sp.Basic]) -> str:
-        return self._arguments(entries)
+        return self._arguments(alike(entries))
 
     _print_list = _print_Tuple = _print_tuple
 
     def _print_MatrixBase(self, matrix: sp.MatrixBase) -> str:
-        rows = r" \\ ".join(" & ".join(map(self.small, row)) for row in matrix.tolist())
+        entries = map(self.small, alike(matrix.flat()))
+        rows = r" \\ ".join(" & ".join(islice(entries, matrix.cols)) for _ in range(matrix.rows))
         return rf"\begin{{pmatrix}}{rows}\end{{pmatrix}}"
 
     _print_ImmutableDenseMatrix = _print_MatrixBase

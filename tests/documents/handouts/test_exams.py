@@ -122,10 +122,17 @@ def test_a_title_that_asks_gets_no_full_stop(written):
 
 def test_an_older_template_may_not_drop_the_points_in_silence(plan_file, tmp_path):
     (tmp_path / "handouts").mkdir()
-    (tmp_path / "handouts" / "tasks.tex").write_text("<% macro exercise(it, wording) %>Mine.<% endmacro %>")
+    (tmp_path / "handouts" / "tasks.tex").write_text("<% macro exercise(it, wording) %>The whole marks.<% endmacro %>")
     plan = read_plan(plan_file('exercises = [{kind = "text", text = "Why?", solution = "So.", points = 2}]'))
     options = read_options(templates=tmp_path)
     with pytest.raises(InputError, match=r"exercises\[1\].points: .*tasks.tex would ignore this"):
         Course(plan, options, 1, None).documents()
     unmarked = replace(plan, exercises=[replace(plan.exercises[0], points=None)])
-    assert "Mine." in Course(unmarked, options, 1, None).documents()["exercises"].tex
+    assert "The whole marks." in Course(unmarked, options, 1, None).documents()["exercises"].tex
+
+
+def test_an_exam_keeps_its_title_and_forgotten_points_are_named(written):
+    essay = '{kind = "text", text = "Why?", solution = "So."'
+    with pytest.warns(UserWarning, match=r"exercises\[2\]: it has no points"):
+        sheet = written(f'title = "Midterm"\nexercises = [{essay}, points = 2}}, {essay}}}]')["exercises"].tex
+    assert "Midterm" in sheet and "Exercises:" not in sheet

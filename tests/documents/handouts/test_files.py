@@ -1,4 +1,5 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ before = 'Last week we met $\risk$.'
 kind = "bayes-risk"
 loss = "hinge"
 """
+ESSAY = 'exercises = [{kind = "text", text = "Why?", solution = "So."}]'
 RANKING = '[[sections]]\nkind = "ranking"\nloss = "hinge"\n'
 
 
@@ -82,6 +84,15 @@ def test_a_time_out_fails_the_handout_and_writes_nothing(tmp_path):
         (RANKING.replace("hinge", "exp(-c*t)"), r"sections\[1\].loss: c has no value: .* params = { c = 2 }"),
         (RANKING.replace("hinge", "softmax"), r"sections\[1\].loss: ranking needs a binary loss"),
         ('[losses]\nmine = "hinge"\n' + RANKING.replace("hinge", "mien"), "did you mean mine"),
+        ("proofs = False", "write true or false"),
+        ('also = "slides"\n' + RANKING, "also: .* give --also"),
+        ("[[exercises]]\neta = 0,3", "a decimal with a point"),
+        ('[[exercises]]\n[[parts]]\nkind = "psi"', r"parts: .* \[\[exercises.parts\]\]"),
+        ('[[exercises]]\n[[exercises.part]]\nkind = "psi"', "did you mean parts"),
+        ('[[exercises]]\nparts = [{kind = "psi",\npoints = 2}]', "on one line"),
+        ('[[exercises]]\nparts = [{kind = "psi",}]', "no comma may come before"),
+        ('[[exercises]]\nparts = [{kind = "psi"}\n{kind = "psi"}]', "a comma or a ] is missing"),
+        ('[[exercises]]\nkind = "parameter"\nloss = "(t - a)^2"', r'params = { a = "\(0, oo\)" }'),
         ("[notation]\netta = 'p'\n" + RANKING, "notation.etta: .* did you mean eta"),
     ],
 )
@@ -127,6 +138,35 @@ def test_bad_arguments(plan_file, tmp_path):
         symcal.handout("one-versus-rest", tmp_path, variant=1.5)
     with pytest.raises(symcal.InputError, match="no option 'fragment'"):
         symcal.handout("one-versus-rest", tmp_path, fragment=True)
+
+
+@pytest.mark.parametrize("also", ["slides", ["quiz, web"]])
+def test_slides_and_a_web_page_need_sections(plan_file, tmp_path, also):
+    with pytest.raises(symcal.InputError, match=r"sections: .* there are none; .* leave (slides|web) out"):
+        symcal.handout(plan_file(ESSAY), tmp_path / "out", also=also)
+
+
+def test_extras_of_an_earlier_run_are_kept_and_named(plan_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(typesetting, "convert", lambda document, suffix: document.tex.encode())
+    monkeypatch.setattr(typesetting, "_compile", lambda document: None)
+    for name in ("slides.pdf", "quiz.xml"):
+        (tmp_path / name).write_text("earlier")
+    with pytest.warns(UserWarning, match="holds slides.pdf, quiz.xml, which .* add --also slides,quiz$"):
+        symcal.handout(plan_file(ESSAY), tmp_path)
+    assert (tmp_path / "quiz.xml").read_text() == "earlier"
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_a_language_that_this_machine_lacks_is_no_mistake(plan_file, tmp_path):
+    with pytest.warns(UserWarning, match="language elvish is not installed"):
+        paths = symcal.handout(plan_file("macros = '\\usepackage[elvish]{babel}'\n" + ESSAY), tmp_path)
+    assert "{babel}" in paths[0].read_text()
+
+
+def test_propositions_call_a_loss_by_its_title(written):
+    text = written('sections = [{kind = "proper-rule", loss = "log"}]')["handout"].tex
+    assert "For ``Log loss'' and" in text and "``log''" not in text
 
 
 def test_the_files_in_the_manual_can_be_read(plan_file):

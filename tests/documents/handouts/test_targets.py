@@ -267,3 +267,12 @@ def test_an_older_template_may_not_skip_the_section(plan_file, tmp_path, name):
     (tmp_path / "handouts" / name).write_text("<% macro takeaway(part) %>Mine.<% endmacro %>")
     with pytest.raises(InputError, match=rf"sections\[1\].kind: .*{name} would ignore this"):
         course(plan_file(section('target = "cost(1/4)"', "hinge") + CLOSING), templates=tmp_path).documents()
+
+
+def test_decimals_and_fractions_are_not_mixed(written):
+    noise = "[[0.875, 0.125, 0], [0.01, 0.99, 0], [0.2, 0.3, 0.5]]"
+    text = written(f'sections = [{{kind = "target", loss = "softmax", noise = {noise}, proofs = false}}]')[
+        "handout"
+    ].tex
+    assert r"0.875 & 0.125 & 0 \\ 0.01 & 0.99 & 0 \\ 0.2 & 0.3 & 0.5" in text
+    assert "(0.7, 0.2, 0.1)" in text and "(0.6345, 0.3155, 0.05)" in text
