@@ -2,6 +2,7 @@ import pytest
 
 from symcal.documents import read_options
 from symcal.documents.rendering import render
+from tests.documents.browser import chromium
 
 
 @pytest.fixture
@@ -15,3 +16,17 @@ def page(tmp_path):
         return render("page.tex", context or {}, read_options(templates=folder, **options), losses=losses)
 
     return rendered
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with chromium(tmp_path_factory.mktemp("profile")) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(running):
+    yield running
+    assert running.seen("Runtime.exceptionThrown") == []
+    addresses = [sent["request"]["url"] for sent in running.seen("Network.requestWillBeSent")]
+    assert len([address for address in addresses if not address.startswith("data:")]) == 1

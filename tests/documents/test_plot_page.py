@@ -6,23 +6,9 @@ from fractions import Fraction
 import pytest
 
 import symcal
-from tests.documents.browser import PROGRAM, chromium
+from tests.documents.browser import PROGRAM
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(PROGRAM is None, reason="Chromium is not installed")]
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(running):
-    yield running
-    assert running.seen("Runtime.exceptionThrown") == []
-    addresses = [sent["request"]["url"] for sent in running.seen("Network.requestWillBeSent")]
-    assert len([address for address in addresses if not address.startswith("data:")]) == 1
 
 
 def rows(browser):

@@ -15,7 +15,7 @@ from symcal.documents import read_options
 from symcal.documents.handouts import built_in_names, web
 from symcal.documents.handouts.course import Course
 from symcal.documents.handouts.plan import read_plan
-from tests.documents.browser import PROGRAM, chromium
+from tests.documents.browser import PROGRAM
 
 pytestmark = [
     pytest.mark.skipif(PROGRAM is None, reason="Chromium is not installed"),
@@ -32,20 +32,6 @@ def page(tmp_path_factory):
         return path
 
     return build
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with chromium(tmp_path_factory.mktemp("profile")) as browser:
-        yield browser
-
-
-@pytest.fixture
-def browser(running):
-    yield running
-    assert running.seen("Runtime.exceptionThrown") == []
-    addresses = [sent["request"]["url"] for sent in running.seen("Network.requestWillBeSent")]
-    assert len([address for address in addresses if not address.startswith("data:")]) == 1
 
 
 def each(browser, selector, expression):
