@@ -110,6 +110,27 @@ def test_a_sign_shown_for_a_multiple_names_the_multiple(multiple):
     assert last["claim"].terms[0] == product.args[1] and last["relation"] == (">" if multiple > 0 else "<")
 
 
+def test_a_factor_of_the_denominator_stays_there():
+    t, field = sp.Symbol("t", real=True), Field()
+    formula = 1 - (t**3 + t**2) / (t**3 - t - 1)
+    first, *_ = next(reasons_for(Glance(t, field.number(2), float("inf"), field), formula))["lines"]
+    assert Printer(Notation())(first["claim"].terms[1]).count("t^{3}") == 1
+    assert recheck([first["claim"]])
+
+
+def test_a_jump_at_an_end_is_not_denied():
+    report = symcal.analyze("Piecewise((3, q == 0), ((1 - q)^2, True))")
+    tex = derivation(report, read_options(only="continuous,convex")).tex
+    assert r"& 0 < q \le 1 \end{cases}" in tex and r"& 0 \le q < 1 \end{cases}" in tex
+    assert "equals its limit" not in tex and "above its limit, $3 > 1$" in tex
+
+
+def test_a_margin_formula_is_defined_at_minus_each_score():
+    report = symcal.analyze("Piecewise((5, t < -3), (4, t < -1), (1 - t, True))", scores=(0, 2))
+    tex = derivation(report, read_options(only="convex")).tex
+    assert r"{4}, & -2 \le t < -1 \\ {1 - t}, & -1 \le t \le 2" in tex and "{5}" not in tex
+
+
 @pytest.mark.parametrize(
     ("name", "argument"),
     [

@@ -150,6 +150,12 @@ def test_a_comparison_of_risks_has_its_reason():
     assert "the left side exceeds the right by" in document_of("capped").tex
 
 
+def test_a_jump_at_an_end_is_compared_on_its_own():
+    report = symcal.analyze("Piecewise((a, q == 1), ((1 - q)^2, True))", params={"a": "[-2, -1]"})
+    tex = derivation(report).tex
+    assert r"\ell_{+}(1) = a < 1 = \ell_{-}(1)" in tex and "one formula inside the range" in tex
+
+
 def test_a_common_denominator_is_no_decimal():
     t, printer = sp.Symbol("t"), Printer(Notation({}, ()), "s")
     assert printer(sp.Mul(sp.Rational(1, 200), 3 + 7 * t, evaluate=False)) == r"\frac{3 + 7t}{200}"

@@ -143,6 +143,11 @@ def test_a_table_that_is_said_to_have_all_vertices_has_them(tmp_path):
     ("loss", "only", "said"),
     [
         ("(1/s[y] if s[y] != 0 else 0) + sum(s[k]**2 for k in classes)", "calibrated", r"(0, 0, 0) + d \cdot (-1, "),
+        (
+            "(1/s[y] if s[y] != 0 else 0) + sum(exp(s[k]) for k in classes if k != y)",
+            "calibrated",
+            r"with $-1/d$ in place of $-\infty$",
+        ),
         ("-log(softmax(s)[y]) + log(sum(exp(s[k]) for k in classes))**2", "bayes_risk", "minimized on its own"),
     ],
 )

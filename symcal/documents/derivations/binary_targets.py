@@ -33,7 +33,8 @@ def _problem(report: Any, analysis: Analysis) -> dict[str, Any]:
     (_, up), (down, _) = target.noise_matrix(2)
     ranges = {p.symbol: interval(-sp.oo, sp.oo) if p.range is sp.S.Reals else p.range for p in loss.parameters}
     partials = ("rule_pos", loss.pos), ("rule_neg", loss.neg)
-    given = (equation(role, value, v, where={**ranges, v: interval(loss.low, loss.high)}) for role, value in partials)
+    where = {**ranges, v: interval(loss.low, loss.high, False, False)}
+    given = (equation(role, value, v, where=where) for role, value in partials)
     definition = binary.definition(binary.TermWriter(analysis))
     return {
         "loss": analysis.loss,

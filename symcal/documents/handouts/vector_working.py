@@ -101,8 +101,13 @@ def _in_the_multiplier(problem: Problem, gradient: Vector, point: Vector, level:
         found = _undone(slope, entry, direction * multiplier) if is_alone else None
         if found is None or size(found) > LONGEST_CELL:
             return None
+        at = {multiplier: direction * level}
+        # SymPy's root of a negative number is not real.
+        roots = sorted((power for power in found.atoms(sp.Pow) if not power.exp.is_Integer), key=size)
+        if any(optional(partial(sign_of, root.base.xreplace(at))) not in (0, 1) for root in roots):
+            return None
         # An even power has a second root, and a slope that rises takes each value once.
-        if optional(partial(sign_of, found.xreplace({multiplier: direction * level}) - value)) != 0:
+        if optional(partial(sign_of, found.xreplace(at) - value)) != 0:
             return None
         solutions.append(_in_decimals(sp.expand(found)).xreplace({multiplier: letter}))
     return step("entries", slope=direction * letter, letter=letter, entries=tuple(solutions), at=direction * level)

@@ -31,7 +31,7 @@ class Printer(ExpressionPrinter):
         self._narrower: dict[sp.Piecewise, Ranges] = {}
 
     def assume(self, cases: sp.Piecewise, ranges: Ranges) -> None:
-        """Where these cases are next printed, the parameters lie in these ranges."""
+        """Where these cases are next printed, the symbols lie in these ranges."""
         if self._narrower.get(cases, {}) != ranges:
             self._narrower[cases] = ranges
             self._printed.clear()
@@ -142,13 +142,14 @@ class Printer(ExpressionPrinter):
         if _is_indicator(cases):
             return r"\mathbf{1}" + bracket(self(cases.args[0].cond), r"\{", r"\}")
         branches, own = _flattened(cases), [(value, when) for value, when in cases.args]
+        ranges = {**self._ranges, **self._narrower.get(cases, {})}
         if _is_by_class(own):
             rows = [(value, self(when) if when != sp.true else r"\text{otherwise}") for value, when in own]
-        elif (regions := _regions(branches)) is not None:
+        elif (regions := _regions(branches, ranges)) is not None:
             variable, sets = regions
             rows = [(value, self.region(variable, values)) for value, values in sets if values is not sp.S.EmptySet]
         else:
-            subject, ranges = _subject(branches), {**self._ranges, **self._narrower.get(cases, {})}
+            subject = _subject(branches)
             apart = ((value, without_implied(when, ranges)) for value, when in _exclusive(branches))
             rows = [(value, self._case(when, subject)) for value, when in apart if when != sp.false]
         body = r" \\ ".join(f"{{{self.small(value)}}}, & {when}" for value, when in rows)
@@ -225,12 +226,18 @@ def _exclusive(branches: Sequence[Branch]) -> Iterator[Branch]:
         yield value, sp.simplify_logic(whole, form="dnf", deep=False).to_nnf()
 
 
-def _regions(branches: Sequence[Branch]) -> tuple[sp.Symbol, list[tuple[sp.Expr, sp.Set]]] | None:
-    """Where each case applies, if all conditions compare one symbol with numbers that their digits tell apart."""
+def _regions(branches: Sequence[Branch], ranges: Ranges) -> tuple[sp.Symbol, list[tuple[sp.Expr, sp.Set]]] | None:
+    """Where each case applies, if all conditions compare one symbol with numbers that their digits tell apart.
+
+    The cases of a prediction stay within its range, if that is closed.
+    """
     relations = {relation: _solved(relation) for _, when in branches for relation in when.atoms(sp.Rel)}
     variables = {solved.lhs for solved in relations.values()}
     if len(variables) != 1 or not all(r.lhs.is_Symbol and not r.rhs.free_symbols for r in relations.values()):
         return None
+    variable = variables.pop()
+    limits = _limits(variable, ranges.get(variable)) if variable in (t, q) else []
+    relations |= {limit: limit for limit in limits}
     sizes = {r.rhs: r.rhs if r.rhs.is_Rational else sp.N(r.rhs, 30) for r in relations.values()}
     if not all(size.is_Number and size.is_finite for size in sizes.values()):
         return None
@@ -243,9 +250,17 @@ def _regions(branches: Sequence[Branch]) -> tuple[sp.Symbol, list[tuple[sp.Expr,
     for place, (low, high) in enumerate(pairwise(ends)):
         truth = {given: r.func(place, 2 * cuts.index(r.rhs) + 1) for given, r in relations.items()}
         applying = (k for k, (_, when) in enumerate(branches) if when.xreplace(truth) == sp.true)
-        if (first := next(applying, None)) is not None:
+        if all(truth[limit] for limit in limits) and (first := next(applying, None)) is not None:
             owned[first].append((low, high, place % 2 == 1))
-    return variables.pop(), [(value, joined_sets(own)) for (value, _), own in zip(branches, owned, strict=True)]
+    return variable, [(value, joined_sets(own)) for (value, _), own in zip(branches, owned, strict=True)]
+
+
+def _limits(variable: sp.Symbol, values: sp.Set | None) -> list[sp.Rel]:
+    """The inequalities of an interval, at the numbers that close it."""
+    if not isinstance(values, sp.Interval):
+        return []
+    sides = (sp.Ge, values.start, values.left_open), (sp.Le, values.end, values.right_open)
+    return [kind(variable, end, evaluate=False) for kind, end, is_open in sides if end.is_number and not is_open]
 
 
 def _solved(relation: sp.Rel) -> sp.Rel:

@@ -82,6 +82,12 @@ def test_the_equations_are_written_out(written, table, working):
     assert working in written(text)["solutions"].tex
 
 
+def test_a_negative_entry_is_not_the_root_of_a_negative_number(written):
+    table = 'loss = "-s[y] + sum(s[k]^4 for k in classes)/4", sum_to_zero = true'
+    item = 'kind = "multiclass"\nloss = "mine"\neta = ["11/24", "1/3", "5/24"]'
+    assert "(0.5, 0, -0.5)" in written(f"[losses]\nmine = {{ {table} }}\n[[exercises]]\n{item}")["solutions"].tex
+
+
 def test_a_loss_with_no_example_by_hand_gets_the_general_proof_and_a_warning(written):
     losses = ("multiclass-log", "crammer-singer", "multiclass-focal")
     with pytest.warns(UserWarning, match=r"exercises\[3\].loss: .* general proof"):

@@ -136,7 +136,7 @@ def test_the_question_says_that_both_labels_count_on_a_lopsided_range(written):
     """The margin formula alone is convex on [-1, 2] up to a = 1/3."""
     text = file_of("t^2 + a*t^3", "[0, 1/2]", 'claim = "convex"').replace("params", "scores = [-1, 2], params")
     found = written(text)
-    assert r"both $\ell_{+}$ and $\ell_{-}$ are convex on" in found["exercises"].tex
+    assert r"both $\ell_{+}(t) = \phi(t)$ and $\ell_{-}(t) = \phi(-t)$ are convex on" in found["exercises"].tex
     assert r"exactly when $0 \le a \le 1/6$" in found["solutions"].tex
 
 

@@ -34,20 +34,23 @@ def lines_of(table: ProvedSigns, shown: sp.Expr, glance: Glance) -> tuple[Step, 
     return tuple(teller.lines)
 
 
-def _leaves(proof: SignProof) -> list[SignProof]:
-    """The factors. One that was found on a larger interval keeps its restriction."""
+def _powers(proof: SignProof) -> list[tuple[SignProof, int]]:
+    """The factors with odd powers. One that was found on a larger interval keeps its restriction."""
     match proof.argument:
         case signs.Product(factors=factors, powers=powers):
-            return [
-                leaf for factor, power in zip(factors, powers, strict=True) if power % 2 for leaf in _leaves(factor)
-            ]
+            odd = ((factor, power) for factor, power in zip(factors, powers, strict=True) if power % 2)
+            return [(leaf, power * inner) for factor, power in odd for leaf, inner in _powers(factor)]
         case signs.Restriction(whole=SignProof(argument=signs.Product()) as whole):
-            return _leaves(whole)
+            return _powers(whole)
         case signs.Constant() | signs.KnownPositive() | signs.Linear():
             return []
-        case signs.Restriction(whole=whole) if not _leaves(whole):
+        case signs.Restriction(whole=whole) if not _powers(whole):
             return []
-    return [proof]
+    return [(proof, 1)]
+
+
+def _leaves(proof: SignProof) -> list[SignProof]:
+    return [leaf for leaf, _ in _powers(proof)]
 
 
 def _innermost(proof: SignProof) -> SignProof:
@@ -68,6 +71,16 @@ def _short(point: sp.Expr) -> sp.Expr:
     return Enclosure(point, point) if point.is_Rational and point.q > 16 else point
 
 
+def _written_product(rest: sp.Expr, above: list[sp.Expr], below: list[sp.Expr]) -> sp.Expr:
+    """As one fraction, in which a lone factor has no brackets."""
+
+    def joined(first: sp.Expr, others: list[sp.Expr]) -> sp.Expr:
+        return first if not others else others[0] if first == 1 and len(others) == 1 else Factors(first, *others)
+
+    top, bottom = sp.fraction(rest)
+    return Ratio(joined(top, above), joined(bottom, below)) if below else joined(rest, above)
+
+
 class _Teller(LineWriter):
     def factors(self, proof: SignProof, parent: sp.Expr, side: int) -> None:
         """Each factor that needs a reason. If `parent` does not show them all, a first line factors it."""
@@ -77,11 +90,14 @@ class _Teller(LineWriter):
         factors = [self.as_in(parent, leaf, turn) for leaf in leaves]
         is_hidden = not {formula for _, formula, _ in factors} <= set(sp.preorder_traversal(parent))
         if is_hidden and not all(self.is_evident(formula, leaf) for leaf, formula, _ in factors):
-            rest = self.forms[proof.function] * side
-            for leaf, _, way in factors:
-                rest /= self.forms[leaf.function] * way
+            rest, above, below = self.forms[proof.function] * side, list[sp.Expr](), list[sp.Expr]()
+            for (leaf, formula, way), (_, power) in zip(factors, _powers(proof), strict=True):
+                for form in [self.forms[leaf.function] * way] * abs(power):
+                    rest = rest / form if power > 0 else rest * form
+                shown = formula if abs(power) == 1 else sp.Pow(formula, abs(power), evaluate=False)
+                (above if power > 0 else below).append(shown)
             assert isinstance(rest, Form)
-            product = Factors(factored_expression(simplified(rest), self.x, self.at), *(each for _, each, _ in factors))
+            product = _written_product(factored_expression(simplified(rest), self.x, self.at), above, below)
             self.say("product", claim=chain(self.known.get(parent, parent), "=", product, where=self.on(proof).where))
         for factor in factors:
             self.factor(*factor)

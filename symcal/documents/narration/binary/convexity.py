@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symcal.binary.claims import shape
 from symcal.documents.narration.binary.factors import proved_sign
-from symcal.documents.narration.binary.terms import number
+from symcal.documents.narration.binary.terms import TermWriter, number
 from symcal.proof.steps import Named, Step, chain, step
 from symcal.reals.algebra.normal import simplified
 from symcal.reals.calculus.limits import limit
@@ -28,3 +29,19 @@ def convexity(role: str, x: sp.Symbol, cells: Sequence[Cell]) -> Step:
             order = chain(number(left), "<" if compare(left, right) else "=", number(right))
             corners.append((Named(role, sp.S.Zero), number(start := cell.high), order))
     return step("convexity", bends=tuple(bends), corners=tuple(corners))
+
+
+def end_jumps(writer: TermWriter, label: str, relation: str) -> tuple[Step, ...]:
+    """The ends of the range at which the value is below the limit, or above it. Only the first breaks convexity."""
+    knots, role = writer.analysis.partition.knots, writer.role(label)
+    return tuple(
+        step(
+            "jumps",
+            name=Named(role, sp.S.Zero),
+            at=number(jump.at),
+            order=chain(number(jump.value), relation, number(jump.limit)),
+        )
+        for jump in shape.jumps(writer.analysis, ends=True)
+        if jump.label == label and any(jump.at is end.at for end in (knots[0], knots[-1]))
+        if (compare(jump.value, jump.limit) < 0) == (relation == "<")
+    )

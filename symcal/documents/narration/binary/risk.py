@@ -23,7 +23,9 @@ def is_showable(formula: sp.Expr) -> bool:
 
 def definition(writer: TermWriter) -> Step:
     loss, v = writer.loss, writer.variable
-    inside = {v: interval(loss.low, loss.high)}
+    # A margin formula is also read at minus the score.
+    reach = sp.Max(-loss.low, loss.high)
+    inside = {v: interval(*((-reach, reach) if writer.is_margin else (loss.low, loss.high)), False, False)}
     partials = {"phi": loss.pos} if writer.is_margin else {"pos": loss.pos, "neg": loss.neg}
     shown = all(map(is_showable, partials.values()))
     return step(

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symcal.binary.envelope.partition import LABELS
 from symcal.documents.narration.binary import terms as write
-from symcal.documents.narration.binary.convexity import convexity
+from symcal.documents.narration.binary.convexity import convexity, end_jumps
 from symcal.documents.narration.binary.factors import proved_sign
 from symcal.documents.narration.binary.terms import TermWriter, number, weighted
 from symcal.model.verdict import Verdict
@@ -114,13 +114,15 @@ def _above_chord(writer: TermWriter, found: Any) -> Step:
 
 
 def _curvature(writer: TermWriter, found: Any) -> Step:
-    bends, corners = list[Step](), list[object]()
+    bends, corners, raised = list[Step](), list[object](), list[Step]()
     for label in LABELS[: 1 if writer.is_mirrored else 2]:
         cells = [Cell(piece.low, piece.high, getattr(piece, label)) for piece in writer.analysis.partition.pieces]
         told = convexity(writer.role(label), writer.variable, cells)
         bends += told["bends"]
         corners += told["corners"]
-    return step(found.rule, bends=tuple(bends), corners=tuple(corners), mirrored=writer.is_mirrored)
+        raised += end_jumps(writer, label, ">")
+    facts = {"bends": tuple(bends), "corners": tuple(corners), "raised": tuple(raised)}
+    return step(found.rule, **facts, mirrored=writer.is_mirrored)
 
 
 def _total(writer: TermWriter, pos: sp.Expr, neg: sp.Expr, at: sp.Expr) -> Terms:

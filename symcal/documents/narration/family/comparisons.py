@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from symcal.binary.analysis import Analysis
 from symcal.binary.claims import shape
 from symcal.binary.envelope.candidates import Candidate
-from symcal.binary.envelope.partition import Piece
-from symcal.documents.narration.binary.terms import LONGEST_CELL
+from symcal.binary.envelope.partition import LABELS, Piece
+from symcal.documents.narration.binary.terms import LONGEST_CELL, number
 from symcal.documents.narration.family.cases import CaseWriter
 from symcal.documents.narration.family.inequalities import signed, signs_on
 from symcal.errors import Undecided
-from symcal.proof.steps import Step, step
+from symcal.proof.steps import Named, Statement, Step, chain, step
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.shortest_form import size
 from symcal.reals.attempts import optional
@@ -61,7 +62,16 @@ def cheaper_above(writer: CaseWriter) -> Step:
     if not all(proof["by_hand"] for proof in signs) and falls and not any(shape.jumps(analysis, ends=True)):
         slopes = tuple(proof for piece, start in above for proof in falling(writer, piece, start))
         return step("by_slope", signs=slopes, has_breakpoints=len(above) > 1)
-    return step("by_value", signs=signs, has_breakpoints=len(above) > 1)
+    return step("by_value", signs=signs, has_breakpoints=len(above) > 1, at_jumps=tuple(_at_jumps(analysis)))
+
+
+def _at_jumps(analysis: Analysis) -> Iterator[Statement]:
+    """The two costs where the formulas of the pieces do not give them."""
+    jumps = [jump.at for jump in shape.jumps(analysis, ends=True)]
+    for knot in analysis.partition.knots:
+        if knot.line and any(knot.at is at for at in jumps) and compare(knot.at, analysis.boundary) > 0:
+            pos, neg = (Named(y, number(cost), number(knot.at)) for y, cost in zip(LABELS, knot.line, strict=True))
+            yield chain(pos, "=", pos.value, "<", neg.value, "=", neg)
 
 
 def _risk(candidate: Candidate, x: Form) -> Form | None:

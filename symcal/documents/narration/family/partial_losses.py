@@ -11,6 +11,7 @@ import sympy as sp
 from symcal.binary.analysis import Analysis
 from symcal.binary.claims import shape
 from symcal.binary.envelope.partition import LABELS, Piece
+from symcal.documents.narration.binary.convexity import end_jumps
 from symcal.documents.narration.binary.terms import LONGEST_FORMULA, cell, equation, number, weighted
 from symcal.documents.narration.family.cases import CaseWriter
 from symcal.documents.narration.family.inequalities import product_of, signed
@@ -75,22 +76,6 @@ def _corner(writer: CaseWriter, label: str, index: int) -> Step:
     )
 
 
-def _end_jumps(writer: CaseWriter, label: str, relation: str) -> tuple[Step, ...]:
-    """The ends of the range at which the value is below the limit, or above it. Only the first breaks convexity."""
-    knots, role = writer.analysis.partition.knots, writer.role(label)
-    return tuple(
-        step(
-            "jumps",
-            name=Named(role, sp.S.Zero),
-            at=number(jump.at),
-            order=chain(number(jump.value), relation, number(jump.limit)),
-        )
-        for jump in shape.jumps(writer.analysis, ends=True)
-        if jump.label == label and any(jump.at is end.at for end in (knots[0], knots[-1]))
-        if (compare(jump.value, jump.limit) < 0) == (relation == "<")
-    )
-
-
 def _dent(writer: CaseWriter, flaw: shape.Concavity) -> Step:
     partition, role = writer.analysis.partition, writer.role(flaw.label) + "''"
     for piece in partition.pieces:
@@ -113,7 +98,7 @@ def _dent(writer: CaseWriter, flaw: shape.Concavity) -> Step:
     if inner := [jump for jump in shape.jumps(writer.analysis) if not compare(jump.at, flaw.at)]:
         return step("jumps", name=Named(writer.role(inner[0].label), sp.S.Zero), at=number(flaw.at), order=None)
     for label in LABELS:
-        for end in _end_jumps(writer, label, "<"):
+        for end in end_jumps(writer, label, "<"):
             return end
     return _corner(
         writer, flaw.label, next(k for k, knot in enumerate(partition.knots) if not compare(knot.at, flaw.at))
@@ -143,7 +128,7 @@ def convexity(writer: CaseWriter) -> Step:
             bends.append(_bend(writer, writer.role(label) + "''", bend, start, piece.high))
             corners += [_corner(writer, label, index)] if index < len(pieces) else []
             start = piece.high
-    raised = tuple(end for label in labels for end in _end_jumps(writer, label, ">"))
+    raised = tuple(end for label in labels for end in end_jumps(writer, label, ">"))
     return step("convex", signs=tuple(bends), corners=tuple(corners), raised=raised)
 
 
