@@ -55,7 +55,10 @@ class Command(click.Command):
         are_known = all(word.partition("=")[0] in values for word in options if _LONG_OPTION.fullmatch(word))
         if are_known and expected and -1 not in expected and len(operands) > sum(expected):
             extra = f"unexpected argument {operands[sum(expected)]!r}"
-            raise click.UsageError(f'{extra}. Put a formula in quotes, as in "max(0, 1 - t)".', ctx)
+            advice = 'Put a formula in quotes, as in "max(0, 1 - t)"'
+            if "--also" in values:
+                advice = "Put text with spaces in quotes, and write a list without them, as in --also slides,quiz"
+            raise click.UsageError(f"{extra}. {advice}.", ctx)
         return super().parse_args(ctx, [*options, "--", *operands])
 
 

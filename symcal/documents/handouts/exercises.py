@@ -36,7 +36,9 @@ Facts = dict[str, Any]
 Exercise = tuple[Facts, Facts]
 
 MOST_VECTORS = 8
-_WITH_BAYES_RISK = ("regions", "bayes-risk", "psi", "calibration", "properness", "divergence")
+# These cannot be answered without a formula for the Bayes risk. The solutions of some others give one too.
+_ABOUT_BAYES_RISK = ("bayes-risk", "psi", "divergence")
+_WITH_BAYES_RISK = (*_ABOUT_BAYES_RISK, "regions", "calibration", "properness")
 
 
 class ExerciseSetting(Record):
@@ -331,5 +333,6 @@ def exercise(
     with_risk = [other for other in same if needs_risk and other.kind in _WITH_BAYES_RISK]
     solved_in = next((other.label for other in (*with_risk, *same) if other.kind != "text"), None)
     answer |= {"loss": facts, "solved_in": solved_in, "needs_risk": needs_risk, "had_risk": bool(with_risk)}
-    work = {"minimizes": solved_in is None, "finds_risk": needs_risk and not with_risk}
+    finds_risk = item.kind in _ABOUT_BAYES_RISK and not any(other.kind in _ABOUT_BAYES_RISK for other in same)
+    work = {"minimizes": solved_in is None, "finds_risk": finds_risk}
     return asked | question, answer | {"marks": marking_scheme(item.kind, item.points, **work) if item.points else []}

@@ -136,3 +136,10 @@ def test_an_exam_keeps_its_title_and_forgotten_points_are_named(written):
     with pytest.warns(UserWarning, match=r"exercises\[2\]: it has no points"):
         sheet = written(f'title = "Midterm"\nexercises = [{essay}, points = 2}}, {essay}}}]')["exercises"].tex
     assert "Midterm" in sheet and "Exercises:" not in sheet
+
+
+def test_the_bayes_risk_earns_points_where_it_is_asked_for(written):
+    parts = '{kind = "regions", points = 5}, {kind = "bayes-risk", points = 3}, {kind = "psi", points = 3}'
+    solutions = written(f'exercises = [{{loss = "hinge", parts = [{parts}]}}]')["solutions"].tex
+    schemes = re.findall(r"Marking scheme & Points(.*?)\\bottomrule", solutions, re.S)
+    assert ["the Bayes risk" in scheme for scheme in schemes] == [False, True, False]
