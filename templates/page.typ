@@ -4,7 +4,6 @@
 #let only-drawings = settings.paper == "auto"
 
 #set page(paper: settings.paper, flipped: settings.landscape, margin: margin, numbering: "1") if not only-drawings
-#set page(width: auto, height: auto, margin: 4pt, fill: white) if only-drawings
 #set text(font: "New Computer Modern", size: 11pt, lang: "en")
 #set par(justify: true, leading: 0.62em, spacing: 1.15em)
 #show heading: set block(above: 1.5em, below: 0.9em)

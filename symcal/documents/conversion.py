@@ -21,6 +21,11 @@ from symcal.runtime.scratch import scratch_folder
 
 _BEGIN = r"\begin{document}"
 _PIXELS_PER_INCH = 400
+# A drawing takes the fonts of a user's page.typ, but not the header or the margins that are meant for paper.
+_BARE_PAGE = """
+#set page(width: auto, height: auto, margin: 4pt, fill: white, columns: 1, numbering: none)
+#set page(header: none, footer: none, background: none, foreground: none)
+"""
 
 
 def _labelled(number: int, drawing: Drawing) -> str:
@@ -47,7 +52,7 @@ def _typst(latex: str, document: Document, folder: Path, kind: str, *, only_draw
     ]
     settings = {"paper": paper, "landscape": ",landscape" in latex.partition(_BEGIN)[0], "drawings": shapes}
     page = (FOLDER / "prelude.typ").read_text(encoding="utf-8")
-    page += "".join(map(TemplateLoader(document.options).text, document.typst_pages))
+    page += "".join(map(TemplateLoader(document.options).text, document.typst_pages)) + _BARE_PAGE * only_drawings
     (folder / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
     (folder / "main.typ").write_text(f"{page}\n{pandoc(latex, 'typst', folder)}", encoding="utf-8")
     # Looking through the system's fonts is slow, and only other scripts or the user's own page need them.
@@ -82,7 +87,8 @@ def _check_glyphs(compiler: Any) -> None:
 def drawings_alone(document: Document, folder: Path, kind: str) -> list[bytes]:
     """Each on a page of its own size: as one "pdf", or as an "svg" or a "png" each."""
     pages = "\n\n".join(_labelled(number, drawing) for number, drawing in enumerate(document.drawings))
-    return _typst(pages, document, folder, kind, only_drawings=True)
+    # Text in a user's page.typ, such as a letterhead, is on pages before them.
+    return _typst(pages, document, folder, kind, only_drawings=True)[-len(document.drawings) :]
 
 
 def svg_address(svg: bytes) -> str:

@@ -7,6 +7,7 @@ import pytest
 import symcal
 from symcal.documents.handouts import typesetting
 from symcal.documents.handouts.plan import read_plan
+from symcal.documents.options import TEMPLATES
 
 SMALL = r"""
 title = "Week 3: 100% & more"
@@ -167,6 +168,17 @@ def test_a_language_that_this_machine_lacks_is_no_mistake(plan_file, tmp_path):
 def test_propositions_call_a_loss_by_its_title(written):
     text = written('sections = [{kind = "proper-rule", loss = "log"}]')["handout"].tex
     assert "For ``Log loss'' and" in text and "``log''" not in text
+
+
+@pytest.mark.slow
+def test_a_letterhead_stays_out_of_a_web_pages_plots(plan_file, tmp_path):
+    path = plan_file('sections = [{kind = "surrogate-risk", losses = ["hinge"]}]')
+    edit = "\n#set page(header: [Our university], margin: 3cm)\nOur department\n"
+    (tmp_path / "page.typ").write_text((TEMPLATES / "page.typ").read_text() + edit)
+    plain, edited = (
+        symcal.handout(path, tmp_path / "out", also="web", templates=own)[-1].read_text() for own in (None, tmp_path)
+    )
+    assert "data:image/svg" in plain and edited == plain
 
 
 def test_the_files_in_the_manual_can_be_read(plan_file):
