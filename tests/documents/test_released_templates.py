@@ -207,6 +207,17 @@ def test_the_other_formats_a_table_and_a_handout(tmp_path, everything):
     )
 
 
+@pytest.mark.slow
+def test_a_solution_on_a_parameter_starts_no_section(tmp_path, everything):
+    (tmp_path / "week.toml").write_text(
+        "version = 1\n[losses]\nshifted = { loss = '(t - a)^2', params = { a = '[-1, 1]' } }\n"
+        "[[exercises]]\nkind = 'parameter'\nloss = 'shifted'"
+    )
+    symcal.handout(tmp_path / "week.toml", tmp_path / "week", templates=everything)
+    solutions = (tmp_path / "week" / "solutions.tex").read_text()
+    assert "convex" in solutions and "The shape of the loss" not in solutions
+
+
 def test_only_the_bridge_reads_the_earlier_folder():
     readers = {path.name for path in TEMPLATES.rglob("*.tex") if '"vector/' in path.read_text("utf-8")}
     assert readers == {"copies.tex", "steps.tex", "signs.tex"}
