@@ -190,7 +190,7 @@ def test_a_written_table_names_its_target(tmp_path):
         ("1 - p[y]**(3/4)", {"noise": "1/4"}, "a transform that is at least"),
         ("1 - p[y]**2", {}, "which is a linear rate"),
         ("-y*log(p[y])", {"target": "balanced(6/11, 3/11, 2/11)"}, "The weights add up to some"),
-        (BRIER, {"assume": "max(eta) >= 3/4"}, "no excess cost strictly between 0 and $1/2$"),
+        (BRIER, {"assume": "max(eta) >= 3/4"}, "no excess cost there lies strictly between 0 and $1/2$"),
         (BRIER, {"target": "absolute", "decode": "plug-in"}, "Cauchy--Schwarz"),
         (CRAMMER_SINGER, {}, "$(1/2, 1/2, 0)$ & $3$ & $1/2$ & $0$"),
         ("exp(-s[y])", {"sum_to_zero": True}, r"$\psi(\theta) = 0$ for"),

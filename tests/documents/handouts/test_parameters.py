@@ -96,9 +96,8 @@ def test_a_question_that_students_could_not_answer_is_refused(written, text, mes
 @pytest.mark.slow
 def test_parts_ask_about_one_family_and_the_sheet_keeps_the_answer_to_itself(written):
     parts = '{kind = "parameter", claim = "convex", points = 3}, {kind = "parameter", points = 5}'
-    found = written(
-        file_of("generalized-hinge", POSITIVE, f'parts = [{parts}, {{kind = "text", text = "A", solution = "B"}}]')
-    )
+    parts += ', {kind = "text", text = "A", solution = "B", points = 1}'
+    found = written(file_of("generalized-hinge", POSITIVE, f"parts = [{parts}]"))
     assert r"exactly when $0 < a \le 1$" in found["solutions"].tex and r"a \le 1" not in found["exercises"].tex
     compile_with_pdflatex(found["solutions"])
 
