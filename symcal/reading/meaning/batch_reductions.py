@@ -36,7 +36,8 @@ def per_example(formula: Node, constants: Collection[str]) -> tuple[Node, tuple[
         if node.op in ("sum", "mean"):
             if any(part.op in ("sum", "mean") for part in node.args[0].walk()):
                 raise InputError(
-                    "a sum over the batch inside another couples the examples: this is not a per-example loss"
+                    "a sum over the batch inside another couples the examples: this is not a per-example loss; if the "
+                    "inner one is over the classes, write it as in sum((p[k] - y[k])**2 for k in classes)"
                 )
             return node.args[0], {int(node.op == "sum")}
         if not any(map(is_count, node.walk())) and not varies(node):

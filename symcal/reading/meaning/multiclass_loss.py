@@ -120,6 +120,8 @@ def _check_names(formula: Node, vector: str, given: Given, statement: StatedText
             raise InputError(
                 f"{key} has no class to refer to: use {vector}[y], or put it inside a sum over the classes"
             )
+        if key in _index_letters(statement.formula):
+            raise InputError(f"{key} stands outside its sum or maximum, which ends at a + or -; add brackets")
         raise no_value(key, statement.applied)
 
 

@@ -1,7 +1,17 @@
 """Pair brackets and bars, and settle the tokens whose meaning depends on their neighbours."""
 
 from symcal.reading import size_limits
-from symcal.reading.syntax.tokens import OPERAND_ENDS, OPERAND_STARTS, Source, Token, at, opening, token
+from symcal.reading.syntax.tokens import (
+    OPERAND_ENDS,
+    OPERAND_STARTS,
+    Source,
+    Token,
+    at,
+    matching,
+    opening,
+    token,
+    top_level,
+)
 from symcal.reading.syntax.vocabulary import LABELS
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "\\{": "\\}", "|": "|", "\\|": "\\|", "<": ">"}
@@ -132,6 +142,9 @@ def _settle(tokens: list[Token], source: Source) -> list[Token]:
             each = token("POSITIVE", "lost", each)
         elif after == "=" and before in ("(", ",") and callers and _takes_keywords(callers[-1]) and each[:1].isalpha():
             each, skip = token("KEY", f"{each}_{each.subscript}" if each.subscript else each, each), 2
+        elif each == "(" and _follows_test_of_label(result) and _holds_sum(tokens, index):
+            result.append(token("TIMES", "*", each))
+            callers.append(result[-1])
         elif _is_subscript(tokens, index, before, source):
             result.append(token("SUB", "_", each))
             each, skip = after, 3
@@ -155,6 +168,25 @@ def _settle(tokens: list[Token], source: Source) -> list[Token]:
         result.append(each)
         index += skip
     return result
+
+
+def _follows_test_of_label(before: list[Token]) -> bool:
+    """Whether these tokens end with an indicator such as `1_{y = 1}`."""
+    if before[-1:] != ["}"]:
+        return False
+    start = opening(before, len(before) - 1)
+    is_indicator = at(before, start - 1).type == "SUB" and at(before, start - 2).type == "FUNCTION"
+    is_indicator = is_indicator and before[start - 2] == "indicator"
+    below = before[start:]
+    return is_indicator and any(each.type == "REL" for each in below) and not LABELS.isdisjoint(below)
+
+
+def _holds_sum(tokens: list[Token], opener: int) -> bool:
+    """`(1 - p)` can only be a factor of such an indicator, while `(x)` and `(x, y)` may be its arguments."""
+    inside = tokens[opener + 1 : matching(tokens, opener)]
+    kinds = [each.type for _, each in top_level(inside)]
+    has_other = any(each.type == "NAME" and each not in LABELS for each in inside)
+    return "SIGN" in kinds and "COMMA" not in kinds and has_other
 
 
 def _is_subscript(tokens: list[Token], index: int, before: Token, source: Source) -> bool:

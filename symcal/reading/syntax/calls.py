@@ -6,17 +6,18 @@ from symcal.errors import InputError
 from symcal.functions import ELEMENTARY
 from symcal.reading import notes
 from symcal.reading.syntax import functions
-from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token
+from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token, leaves
 from symcal.reading.syntax.shapes import added_axis, arrays_in
 from symcal.reading.syntax.tokens import Token
-from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, Node
-from symcal.reading.syntax.vocabulary import FUNCTIONS
+from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, SIGMA, Node
+from symcal.reading.syntax.vocabulary import EXAMPLE_INDICES, FUNCTIONS
 
 _INVERSES = {name: each.inverse for name, each in ELEMENTARY.items() if each.inverse} | {"sigmoid": "logit"}
 _TAKE_AN_AXIS = ("sum", "mean", "softmax", "log_softmax", "logsumexp")
 _CLASSES_IN_COLUMNS = re.compile(
     r"(?:(?:dim|axis)\s*=|\.(?:gather|sum|mean|\w*softmax)\()\s*-?1\s*[,)]|\[\s*:\s*,|arange\("
 )
+_DEFORMATION = re.compile(r"[qt](?:_?\d)?")
 _AXES = ("0", "1", "-1")
 _ROUNDING = "rounding has infinitely many pieces, and is not supported"
 _ROUNDS = re.compile(r"(?<![a-z])(?:u?int|long|bool|short)", re.IGNORECASE)
@@ -76,6 +77,7 @@ def applied(context: Context, tree: Syntax, arguments: list[Node], keywords: dic
             raise context.error("ambiguous: an indicator at this argument, or times it; write * or drop it", tree)
         arguments = [membership(context, arguments[0], subscript, below) if arguments else subscript]
     elif below is not None and function == "log":
+        _check_base(context, tree, below)
         arguments = [*arguments, context.lower(below)]
     elif below is not None and function == "sqrt":
         function, arguments = "pow", [*arguments, ONE / context.lower(below)]
@@ -88,8 +90,23 @@ def applied(context: Context, tree: Syntax, arguments: list[Node], keywords: dic
             raise context.error(f"ambiguous: the inverse of {function}, or its reciprocal", above)
         function, above = _INVERSES[function], None
     result = checked(context, function, arguments, tree, keywords)
+    if function == "sigmoid" and context.text(tree).lstrip("\\").startswith("sigma") and not _has_entries(tree):
+        result = Node(result.op, *result.args, value=SIGMA)
     result = over_examples(result) if first_token(tree).subscript == "examples" else result
     return result if above is None else result ** context.lower(above)
+
+
+def _check_base(context: Context, tree: Syntax, below: Syntax) -> None:
+    """`\\ln_q` is the logarithm of Tsallis, and `\\log_t` the tempered one, which is the same."""
+    base = context.lower(below)
+    is_natural = context.text(tree).lstrip("\\").startswith("ln")
+    if any(_DEFORMATION.fullmatch(key) or (is_natural and key != "e") for key in base.names):
+        cause = "ambiguous: this subscript is a base, or deforms the logarithm"
+        raise context.error(f"{cause}; write log(x)/log(b), or (x^(1 - b) - 1)/(1 - b)", below)
+
+
+def _has_entries(tree: Syntax) -> bool:
+    return any(each.subscript not in ("", *EXAMPLE_INDICES) for each in leaves(tree))
 
 
 def over_examples(reduction: Node) -> Node:
@@ -114,6 +131,9 @@ def method(context: Context, array: Node, name: Token, group: Syntax) -> Node:
         return array
     if name == "detach":
         raise context.error("detach changes what training minimizes; give the function itself, as FILE.py:NAME", name)
+    is_changed = name.endswith("_") and array.op == "name"
+    if is_changed and re.search(rf"\b{re.escape(array.value)}\b", context.source.text[last_token(group).end :]):
+        raise context.error(f"{name} changes {array.value}, which is used again; give the result a new name", name)
     if name in ("size", "numel"):
         return Node("len", array, value="classes" if context.text(group) in ("(1)", "(-1)") else None)
     function = FUNCTIONS.get(name.rstrip("_"), str(name))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from symcal.errors import InputError
 from symcal.reading.syntax.tokens import Source
 from symcal.reading.syntax.tree import CONDITIONS, Node, name, number
+from symcal.reading.syntax.vocabulary import EXAMPLE_INDICES
 from symcal.runtime.record import Record
 
 
@@ -26,12 +27,17 @@ class ParsedClause(Record):
 def _as_vector(clause: ParsedClause, parsed: list[ParsedClause], named: Collection[str]) -> ParsedClause:
     """`m_j = 1/n_j` defines every entry of m, if j is free and only other entries of m are used."""
     vector, _, letter = (clause.name or "").rpartition("_")
-    if clause.arguments is not None or letter not in ("j", "k", "c") or letter in clause.body.names:
+    if clause.arguments is not None or letter not in ("i", "j", "k", "c") or letter in clause.body.names:
         return clause
     used = [node for other in parsed if other is not clause for node in other.body.walk()]
     entries = {key: name(key[:-2]) for key in clause.body.names if key.endswith(f"_{letter}") and key not in named}
     is_picked = any(node.op == "at" and node.args[0].value == vector for node in used)
-    if not entries or not is_picked or any(node.value == clause.name for node in used):
+    # An i is gone from the body by now, like the index of an example.
+    if (
+        not (entries or (letter == "i" and not clause.is_value))
+        or not is_picked
+        or any(node.value == clause.name for node in used)
+    ):
         return clause
     # A reduction with no index would take these entries for whole vectors.
     reductions = ("sum", "mean", "norm", "vector_max", "vector_min", "at")
@@ -40,9 +46,18 @@ def _as_vector(clause: ParsedClause, parsed: list[ParsedClause], named: Collecti
     return replace(clause, name=vector, body=clause.body.replace(entries))
 
 
+def _without_example_index(parsed: list[ParsedClause], named: Collection[str]) -> list[ParsedClause]:
+    """Where p is defined and occurs only as `p_i`, the two are one."""
+    used = {key for each in parsed for key in each.body.names}
+    defined = {each.name for each in parsed if each.name and each.arguments is None and not each.is_value} - used
+    spellings = {key: used & {f"{key}_{letter}" for letter in EXAMPLE_INDICES} for key in defined}
+    plain = {each: name(key) for key, found in spellings.items() if len(found) == 1 for each in found - {*named}}
+    return [replace(each, body=each.body.replace(plain)) for each in parsed]
+
+
 def with_entries(parsed: list[ParsedClause], functions: Collection[str], named: Collection[str]) -> list[ParsedClause]:
     """Where p is defined or is an argument, `p[1]` is an entry of it, and not a name of its own."""
-    parsed = [_as_vector(each, parsed, named) for each in parsed]
+    parsed = _without_example_index([_as_vector(each, parsed, named) for each in parsed], named)
     defined = {each.name for each in parsed if each.arguments is None and not each.is_value}
     result = []
     for each in parsed:

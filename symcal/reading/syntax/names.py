@@ -10,7 +10,8 @@ def classify_words(tokens: list[Token], source: Source, known: Collection[str]) 
     """`known` holds the names that were given values or ranges."""
     defined = {str(each) for index, each in top_level(tokens) if _is_defined(tokens, index)}
     letters = {str(each) for each in tokens if each.type in ("WORD", "NAME") and len(each) == 1} | set(known)
-    is_code = any(each == "**" or each.type == "METHOD" for each in tokens) or "np." in source.text
+    is_code = any(each == "**" or (each.type == "METHOD" and each != "w") for each in tokens)  # "o.w." is no method.
+    is_code = is_code or "np." in source.text
     result: list[Token] = []
     for index, each in enumerate(tokens):
         following = at(tokens, index + 1)

@@ -2,12 +2,13 @@
 
 import re
 
+from symcal.errors import InputError
 from symcal.reading import notes, size_limits
 from symcal.reading.syntax import calls
 from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token, leaves
 from symcal.reading.syntax.tokens import Token, full_name
-from symcal.reading.syntax.tree import ONE, ZERO, Node, number
-from symcal.reading.syntax.vocabulary import LABELS
+from symcal.reading.syntax.tree import ONE, OVER, ZERO, Node, number
+from symcal.reading.syntax.vocabulary import CLASS_COUNTS, LABELS
 
 _FRACTION_OF_INTEGERS = re.compile(r"\\[dt]?frac ?\{?\d+\}?\{?\d+\}?")
 
@@ -27,6 +28,8 @@ def product(context: Context, row: list[Syntax]) -> Node:
             continue
         start = index
         factor, index = _operand(context, row, index)
+        if divides and _trailing_factor(factor, row[start:]) is not None:
+            raise _unclear_reach(context, row[start:])
         if index < len(row) and not isinstance(row[index], Token):
             _check_subscript(context, row[index - 1], row[index])
             if divides:
@@ -38,6 +41,31 @@ def product(context: Context, row: list[Syntax]) -> Node:
         factors.append(factor**-ONE if divides else factor)
         divides = False
     return factors[0] if len(factors) == 1 else Node("mul", *factors)
+
+
+def _trailing_factor(reduction: Node, row: list[Syntax]) -> Node | None:
+    """The c of `\\sum_k a_k c`. If the sum is a divisor or an argument, it matters whether c is a part of it."""
+    if first_token(row[0]).type != "BIG" or len(row) < 3 or reduction.op not in OVER or reduction.args[0].op != "mul":
+        return None
+    last, binder = reduction.args[0].args[-1], reduction.value
+    has_index = any(part.value is binder for part in last.walk())
+    return None if has_index or any(key.endswith(f"_{binder}") for key in last.names) else last
+
+
+def _scales_terms(factor: Node, reduction: Node) -> bool:
+    """As in `\\log \\sum_k e^{s_k} e^{-s_y}`, `\\log \\sum_k e^{s_k}/K` and `\\log \\sum_k w_k/w_y`."""
+    is_divisor = factor.op == "pow" and factor.args[1].value == -1
+    base = factor.args[0] if is_divisor else factor
+    if base.op == "exp" or (base.op == "pow" and base.args[0].value == "e"):
+        return True
+    vectors = {part.args[0].value for part in reduction.walk() if part.op == "at" and part.args[1].op == "index"}
+    is_count = bool(base.names) and base.names <= CLASS_COUNTS and base.op in ("name", "add")
+    return is_divisor and (is_count or (base.op == "at" and base.args[0].value in vectors))
+
+
+def _unclear_reach(context: Context, row: list[Syntax]) -> InputError:
+    cause = f"ambiguous: how far {context.text(row[0])} reaches, since its last factor has no index"
+    return context.error(f"{cause}; put brackets around it and its terms", row[0])
 
 
 def _check_subscript(context: Context, left: Syntax, right: Syntax) -> None:
@@ -72,8 +100,9 @@ def _check_numbers(context: Context, row: list[Syntax], index: int) -> None:
         raise context.error(f"ambiguous: {first} plus {second}, or {first} times {second}", right)
     if first == "1" and re.fullmatch(r"e\^\{?-?\d+\}?", second):
         raise context.error(f"ambiguous: a power of 10, or {second}", left)
-    if re.fullmatch(r"\(\d+(\.\d+)?\)", second) and index == len(row) - 1 and first_token(right).spaced:
-        raise context.error(f"ambiguous: {second} is a factor or the number of the equation; write * or drop it", right)
+    if re.fullmatch(r"\(\d+(\.\d+)?\)|\[\d+\]", second) and index == len(row) - 1 and first_token(right).spaced:
+        numbered = "the equation" if second[0] == "(" else "a reference"
+        raise context.error(f"ambiguous: {second} is a factor or the number of {numbered}; write * or drop it", right)
 
 
 def _begins_indicator(row: list[Syntax], index: int) -> bool:
@@ -131,6 +160,8 @@ def _operator(context: Context, row: list[Syntax], index: int) -> tuple[Node, in
 
         return big_operator(context, str(operator), scripts, rest, lambda: product(context, rest)), len(row)
     argument, end = _operand(context, row, index + 1)
+    if (last := _trailing_factor(argument, rest)) is not None and not _scales_terms(last, argument):
+        raise _unclear_reach(context, rest)
     if operator == "sqrt" and any(kind(suffix.children[0]) == "POWER" for suffix in rest[0].children[1:]):
         raise context.error("ambiguous: how far this root reaches; put its argument in brackets", head)
     if operator == "log" and context.text(rest[0]) == "1" and len(rest) == 3 and rest[1] == "/":

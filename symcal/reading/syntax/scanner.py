@@ -93,6 +93,7 @@ _SIGN_ABOVE = re.compile(rf"{_GAP}\^(?:([-+])|\{{([-+])\}})")
 _MARK = re.compile(rf"\0*\^{_GAP}(?:\{{\((?P<example>[in])\)\}}|\*|\\(?:star|ast)|\{{(?:\*|\\star|\\ast)\}})")
 _NEGATED = re.compile(r"\s*([=<>]|\\[lg]eq?\b)")
 _OPPOSITES = {"=": "!=", "<": ">=", ">": "<=", "\\le": ">", "\\ge": "<"}
+_TAKE_AN_AXIS = words("max min amax amin reduce_max reduce_min")
 _LONG_SUBSCRIPTS = words("true pred hat pos neg min max")
 
 
@@ -170,11 +171,14 @@ class Scanner:
                 return token("NAME", name)
             if name in ("e", "E", "pi", "inf"):
                 return token("CONSTANT", CONSTANTS.get(name, name.lower()))
+            if name == "gelu" and qualified[0].startswith("jax."):
+                cause = "by default JAX approximates gelu; give the function itself, as FILE.py:NAME"
+                raise self.source.error(cause, match.start())
             if _CAST.fullmatch(name) and not self.text.startswith("(", self.position):
                 return token("CONSTANT", "dtype")
             made = token("FUNCTION", "relu" if name == "pos" else FUNCTIONS.get(name, name))
             # The second argument of np.max is an axis.
-            made.subscript = "array" if name in ("max", "min") and not qualified[0].startswith(("s", "M")) else ""
+            made.subscript = "array" if name in _TAKE_AN_AXIS and not qualified[0].startswith(("s", "M")) else ""
             return made
         snake = _SNAKE.match(self.text, match.start())
         if snake and "_" in snake[0] and snake[0] in FUNCTIONS:

@@ -13,6 +13,7 @@ from symcal.reading.syntax.clauses import Clause, split_clauses
 from symcal.reading.syntax.definitions import ParsedClause, find_main, unfold, with_entries
 from symcal.reading.syntax.functions import options_of
 from symcal.reading.syntax.grammar import parse
+from symcal.reading.syntax.indexed import check_true_class, indexed_definition, indexed_names, with_calls
 from symcal.reading.syntax.lowering import RULES
 from symcal.reading.syntax.names import classify_words
 from symcal.reading.syntax.parse_tree import Context
@@ -97,13 +98,21 @@ def read_statement(
             full_name(each) == full_name(clause.name) for other in clauses if other is not clause for each in other.body
         )
     }
+    indexed = indexed_names(clauses, known)
     stated = {
         full_name(clause.name)
         for clause in clauses
         if clause.name is not None and clause.arguments is None and clause.body[0] != "+/-"
-    }
+    } - indexed
     context = Context(RULES, source, {*known, *stated}, functions, has_label_entry=any(map(_is_label_entry, tokens)))
-    parsed = _share_ranges([_parsed(clause, context, clause is clauses[0]) for clause in clauses])
+    parsed = [
+        indexed_definition(clause, context)
+        if clause.name is not None and full_name(clause.name) in indexed
+        else _parsed(clause, context, clause is clauses[0])
+        for clause in clauses
+    ]
+    parsed = with_calls(_share_ranges(parsed), indexed)
+    check_true_class(parsed, context.known)
     ranged = {key for each in parsed if each.name is None and each.body.op in CONDITIONS for key in each.body.names}
     main, others = find_main(with_entries(parsed, functions, {*known, *stated, *ranged}), source)
     conditions = [each.body for each in others if each.name is None]
