@@ -34,6 +34,8 @@ def read_with_params(text):
         (r"\log \sum_k e^{s_k}/K - s_y", ENTROPY + " - log(3)"),
         (r"\log \sum_k e^{s_k} w_k/w_y", "log(exp(s_1)/2 + exp(s_2) + 2*exp(s_3))"),
         (r"-\log p_y, p_k = \sigma(z_k)", "log(1 + exp(-s_2))"),
+        (r"\sum_i \sigma(z_i) - 2\sigma(z_y)", "1/(1 + exp(-s_1)) - 1/(1 + exp(-s_2)) + 1/(1 + exp(-s_3))"),
+        ("sum(sigma(s)) - 2*sigma(s[y])", "1/(1 + exp(-s_1)) - 1/(1 + exp(-s_2)) + 1/(1 + exp(-s_3))"),
         (r"\sum_k \mathbb{1}_{k \ne y}(1 + s_k)^2", "(1 + s_1)**2 + (1 + s_3)**2"),
     ],
 )
@@ -66,6 +68,7 @@ def test_binary_values(text, point, values):
         (r"1 - 1/\sum_j e^{z_j} \cdot e^{z_y}", "how far"),
         (r"-\log \sigma(z)_y", "its softmax"),
         (r"-\log p_y, p = \sigma(z/\tau)", "its softmax"),
+        ("-sum(y*log(sigma(s)))", "its softmax"),
         (r"-\log_t p_y", "deforms the logarithm"),
         (r"-\ln_a(p)", "deforms the logarithm"),
         (r"\log \sum_k e^{s_k + m_k} - s_y, m_k = 1, m_y = 0", "given apart"),

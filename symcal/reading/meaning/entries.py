@@ -12,19 +12,7 @@ from symcal.model.vector_loss import K
 from symcal.reading.meaning.approximation import approximate
 from symcal.reading.meaning.series import is_class_index
 from symcal.reading.syntax.from_sympy import from_sympy
-from symcal.reading.syntax.tree import (
-    COMPARISONS,
-    ONE,
-    OVER,
-    OVER_EXAMPLES,
-    SIGMA,
-    ZERO,
-    Binder,
-    Node,
-    index,
-    name,
-    number,
-)
+from symcal.reading.syntax.tree import COMPARISONS, ONE, OVER, OVER_EXAMPLES, ZERO, Binder, Node, index, name, number
 from symcal.reading.syntax.vocabulary import LABELS
 
 REDUCTIONS = {"sum": "sum_over", "mean": "sum_over", "vector_max": "max_over", "vector_min": "min_over"}
@@ -109,8 +97,6 @@ class Resolver:
             return Node("==", current, _Y)
         if node.op == "at":
             return self._at(*node.args)
-        if node.value == SIGMA and current is not None and is_vector(node, self.vector):
-            raise InputError("ambiguous: sigma of a vector is its softmax, or the sigmoid of each entry; write which")
         if node.op == "mul" and current is not None and (product := self._matrix_product(node, current)):
             return product
         if node.op == "share":

@@ -21,7 +21,7 @@ from symcal.reading.meaning.vector_domain import check_vector_domain
 from symcal.reading.options import ReadOptions
 from symcal.reading.parameters import bind, check_all_used, no_value
 from symcal.reading.syntax.statement import StatedText
-from symcal.reading.syntax.tree import ONE, OVER, Node, name, number
+from symcal.reading.syntax.tree import ONE, OVER, SIGMA, SIGMA_OF_ENTRY, Node, name, number
 from symcal.reading.syntax.vocabulary import LABELS, OUTPUTS, PROBABILITIES, VECTORS, is_entry_of, numbered_vector
 
 
@@ -51,6 +51,7 @@ def vector_loss(statement: StatedText, options: ReadOptions) -> VectorLoss:
     fixed = {key: float(value) for key, value in ranges.fixed.items()}
     places = [node.args[1] for node in formula.walk() if node.op == "at"]
     outputs = options.outputs or (K + 1 if first in {past_count(place, counts) for place in places} else K)
+    _check_sigma(formula, vector)
     resolver = Resolver(
         vector, counts, first, coding, label_is_class or clauses.first is not None, fixed, outputs, arrays.values
     )
@@ -109,6 +110,13 @@ def _check_is_whole(statement: StatedText, options: ReadOptions) -> None:
 
 def _ranged(statement: StatedText, vector: str) -> set[str]:
     return {key for clause in statement.conditions for key in clause.names} - {vector, *LABELS}
+
+
+def _check_sigma(formula: Node, vector: str) -> None:
+    """A text that also applies sigma to one number means the sigmoid by it."""
+    uses = [node for node in formula.walk() if node.value in (SIGMA, SIGMA_OF_ENTRY)]
+    if uses and all(node.value == SIGMA and is_vector(node, vector) for node in uses):
+        raise InputError("ambiguous: sigma of a vector is its softmax, or the sigmoid of each entry; write which")
 
 
 def _check_names(formula: Node, vector: str, given: Given, statement: StatedText) -> None:

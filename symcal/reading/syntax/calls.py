@@ -9,7 +9,7 @@ from symcal.reading.syntax import functions
 from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token, leaves
 from symcal.reading.syntax.shapes import added_axis, arrays_in
 from symcal.reading.syntax.tokens import Token
-from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, SIGMA, Node
+from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, SIGMA, SIGMA_OF_ENTRY, Node
 from symcal.reading.syntax.vocabulary import EXAMPLE_INDICES, FUNCTIONS
 
 _INVERSES = {name: each.inverse for name, each in ELEMENTARY.items() if each.inverse} | {"sigmoid": "logit"}
@@ -90,8 +90,8 @@ def applied(context: Context, tree: Syntax, arguments: list[Node], keywords: dic
             raise context.error(f"ambiguous: the inverse of {function}, or its reciprocal", above)
         function, above = _INVERSES[function], None
     result = checked(context, function, arguments, tree, keywords)
-    if function == "sigmoid" and context.text(tree).lstrip("\\").startswith("sigma") and not _has_entries(tree):
-        result = Node(result.op, *result.args, value=SIGMA)
+    if function == "sigmoid" and context.text(tree).lstrip("\\").startswith("sigma"):
+        result = Node(result.op, *result.args, value=SIGMA_OF_ENTRY if _has_entries(tree) else SIGMA)
     result = over_examples(result) if first_token(tree).subscript == "examples" else result
     return result if above is None else result ** context.lower(above)
 

@@ -14,8 +14,8 @@ COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 CONDITIONS = frozenset({*COMPARISONS, "and", "or", "not", "true", "one_of", "among", "in_space"})
 # The value of a "sum" or a "mean" that is known not to run over the classes.
 OVER_EXAMPLES = "the examples"
-# The value of a sigmoid that was written as sigma. Of a whole vector, that may be the softmax.
-SIGMA = "the letter sigma"
+# The values of a sigmoid that was written as sigma. Of a whole vector, that may be the softmax.
+SIGMA, SIGMA_OF_ENTRY = "the letter sigma", "the letter sigma, of an entry"
 OVER = ("sum_over", "max_over", "min_over")
 # Why a node that is left in a formula has no value.
 MISPLACED = {
