@@ -157,7 +157,11 @@ def formula_rows(report: Any, verbose: bool) -> Iterator[Row]:
         yield from _transfer_rows(report, verbose)
     if report.loss.parameters and "threshold" in Workbench(report).numbers:
         with suppress(Undecided):
-            if report.threshold is not None:
+            if isinstance(report.threshold, sp.Piecewise):
+                yield from _by_case(
+                    "threshold", Workbench(report).formula_cases("threshold"), report, "threshold", verbose
+                )
+            elif report.threshold is not None:
                 yield _formula_row("threshold", report.threshold, report, verbose)
 
 

@@ -11,6 +11,7 @@ from symcal.multiclass.way_back import WayBack, way_back
 from symcal.report.vector import VectorReport
 from symcal.report.workbench import Workbench
 from symcal.symbolic.symbols import q
+from symcal.wording.target_words import noise_in_words
 
 _MARGINS = ((1e-300, 1e-14), (1e-100, 1e-14), (1e-30, 1e-12), (1e-15, 1e-9), (1e-9, 1e-6), (1e-6, 1e-4))
 
@@ -70,6 +71,8 @@ def _body(way: WayBack, module: str) -> Iterator[str]:
 
 def vector_source(report: VectorReport, library: str) -> str:
     bench = Workbench(report)
+    if (noise := bench.target.noise) is not None and report.classes == "K":
+        raise InputError("the correction for noise depends on the number of classes; give it with --classes")
     with bench.working():
         way = way_back(bench.problem)
         if way is None:
@@ -85,4 +88,6 @@ def vector_source(report: VectorReport, library: str) -> str:
     kind = "raw scores are optimal" if way.scale else "outputs are optimal. Pass logits through a softmax first"
     count = "any number of" if report.classes == "K" else report.classes
     usage = f"The last axis runs over {count} classes. Outputs that are optimal for no distribution are clipped."
+    if noise is not None:
+        usage = f"Corrects for label noise: {noise_in_words(noise, is_binary=False)}. {usage}"
     return module_text(imports, kind, report, usage, lines)

@@ -20,13 +20,18 @@ from symcal.runtime.record import Record
 MAX_ACTIONS = 128
 MAX_COUNTED = 10
 
+
+class _Share(sp.Symbol):  # type: ignore[misc]
+    """It differs from a parameter of the same name, such as a rate of noise `eta_1`."""
+
+
 # What an assumption is written in, besides `share(k)`.
-LARGEST_SHARE, LEAST_SHARE = sp.symbols("eta_max eta_min", real=True)
+LARGEST_SHARE, LEAST_SHARE = _Share("eta_max", real=True), _Share("eta_min", real=True)
 
 
 def share(label: int) -> sp.Symbol:
     """The probability of a label, counted from 1."""
-    return sp.Symbol(f"eta_{label}", real=True)
+    return _Share(f"eta_{label}", real=True)
 
 
 class Assumption(Record):

@@ -75,6 +75,12 @@ def checked_labels(labels: object) -> int | None:
     return int(min(values))
 
 
+def check_order_of_labels(labels: object) -> None:
+    """The larger label is read as the positive one. Costs, noise and assumptions tell the two apart."""
+    if isinstance(labels, Sequence | sp.Tuple) and read_constant(labels[0], "a label") == 1:
+        raise InputError("the label 1 is the positive one, so it comes second: labels must be (0, 1) or (-1, 1)")
+
+
 def checked_params(params: Mapping[Any, object]) -> dict[str, sp.Expr | sp.Set]:
     return {parameter_name(key): parameter_value(parameter_name(key), value) for key, value in params.items()}
 

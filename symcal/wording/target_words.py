@@ -132,6 +132,8 @@ def noise_in_words(noise: sp.Expr | Matrix, *, is_binary: bool) -> Reason:
 def in_words(target: Target, loss: Loss | VectorLoss) -> dict[str, Reason]:
     """The parts that there are, by name."""
     parts = {"target": costs_in_words(target.costs), "decoder": decoder_in_words(target, loss)}
+    if isinstance(target.costs, costs.CostSensitive) and isinstance(loss, VectorLoss):
+        parts["target"] = say("{costs}; class 2 is the positive one", costs=parts["target"])
     if target.noise is not None:
         parts["noise"] = noise_in_words(target.noise, is_binary=isinstance(loss, Loss))
     if target.assumption is not None:

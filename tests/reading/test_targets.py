@@ -78,6 +78,13 @@ def test_a_reduction_of_the_whole_vector_runs_over_its_outputs(outputs, count):
         (LOG, {"target": "top(3)"}, "needs more than 3 classes"),
         (LOG, {"target": "top(2)", "decode": "argmax"}, "leave decode out"),
         ("softmax", {"target": "top(2)", "decode": "count"}, "leave decode out"),
+        (LOG, {"outputs": 5, "classes": "K"}, "for one number of classes"),
+        ("(s[1] - y)**2", {"decode": "count", "outputs": 4, "classes": "K"}, "for one number of classes"),
+        ("(s[1] - y)**2", {"decode": "round", "sum_to_zero": True}, "two or more scores"),
+        ("(s[1] - y)**2", {"decode": "count", "sum_to_zero": True, "classes": "K"}, "for 2 classes there is only one"),
+        ("(s[0] - y)**2; y in {0, ..., K - 1}", {"target": "squared", "decode": "round"}, "counts them from 0"),
+        ("(t - y)**2", {"target": "cost(1/4)", "labels": (1, 0)}, "it comes second"),
+        (LOG, {"assume": "max(eta) < 1/3", "classes": "K"}, "also for 3 classes"),
         (LOG, {"target": [[0, 1], [1]]}, "equally long"),
         (LOG, {"target": "[[0, 1/2], [1, 0]]"}, "in double quotes"),
         (LOG, {"target": [[0, 1]] * 200}, "limit is 128 actions"),
@@ -105,3 +112,35 @@ def test_a_reduction_of_the_whole_vector_runs_over_its_outputs(outputs, count):
 def test_refusals(loss, options, cause):
     with pytest.raises(symcal.InputError, match=cause):
         symcal.analyze(loss, **options)
+
+
+def test_a_parameter_may_be_named_like_an_entry_of_eta():
+    noise, params = [["1 - eta_2", "eta_2"], [0, 1]], {"eta_2": "[3/5, 4/5]"}
+    report = symcal.analyze("squared", noise=noise, assume="eta > 1/2", params=params)
+    assert report.calibrated.holds and str(report.psi.formula) == "theta"
+    report = symcal.analyze(LOG, noise="eta_max", assume="max(eta) > 1/2", params={"eta_max": "[0, 1]"})
+    assert report.calibrated.holds_on == sp.Interval.Ropen(0, R(2, 3))
+
+
+def test_as_many_outputs_as_classes_is_the_usual_loss():
+    report = symcal.analyze("sum(p**2) - 2*p[y]", outputs=3)
+    assert report.strictly_proper.holds and report.psi("1/2") == R(1, 8)
+
+
+def test_a_matrix_of_costs_may_have_a_name_that_starts_with_defer():
+    _, target = read_problem(LOG, target="deferred", params={"deferred": [[0, 1, 2], [1, 0, 1], [2, 1, 0]]})
+    assert arguments(target)["decode"] == "argmax"
+
+
+def test_the_costs_of_two_classes_say_which_is_positive():
+    loss, target = read_problem(LOG, target="cost(1/4)")
+    assert in_words(target, loss)["target"].endswith("class 2 is the positive one")
+
+
+def test_a_table_needs_a_finite_bayes_risk_for_psi_only_where_the_assumption_holds():
+    def psi(assume):
+        return symcal.table(["-t"], neg="t + t**2", assume=assume, columns="psi").rows[0]["psi"]
+
+    found = psi("eta <= 3/4")
+    assert found.subs(*found.free_symbols, R(1, 2)) == R(1, 12)
+    assert psi("eta >= 1/4") == "none"

@@ -81,7 +81,8 @@ def read_assumption(text: object, labels: int | None, is_binary: bool, numbers: 
         return any(not isinstance(distribution_in(case, size), NoDistribution) for case in allowed)
 
     if size <= 24:
-        numbers.throughout(found.condition.free_symbols, is_met, f"some distribution must meet the assumption {text}")
+        demand = f"some distribution must meet the assumption {text}{'' if labels else f', also for {size} classes'}"
+        numbers.throughout(found.condition.free_symbols, is_met, demand)
     return found
 
 

@@ -1,5 +1,6 @@
 """A loss with its target. The decoder says how many outputs the loss has, and both may share parameters."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -10,10 +11,11 @@ import sympy as sp
 from symcal.errors import InputError, Undecided, UnknownParameter
 from symcal.model import catalog, costs, decoders
 from symcal.model.loss import Loss
-from symcal.model.target import Target
+from symcal.model.target import Target, is_classification
 from symcal.model.vector_loss import K, VectorLoss, expert
 from symcal.multiclass.forms.expansion import expand
-from symcal.reading.options import checked_outputs
+from symcal.reading import notes
+from symcal.reading.options import check_order_of_labels, checked_outputs
 from symcal.reading.reader import read
 from symcal.reading.sharing import with_shared
 from symcal.reading.targets.choices import MAX_LISTED_CLASSES, check_size, named, read_costs, read_decoder, read_noise
@@ -44,7 +46,7 @@ def read_with_target(
     if not isinstance(params := arguments.pop("params", None) or {}, Mapping):
         raise InputError(f'params must map names to values or ranges, as in {{"gamma": 2}}, not {params!r}')
     decode = listed(options.decode, "decode")
-    if decode is None and isinstance(options.target, str) and options.target.strip().lower().startswith("defer"):
+    if decode is None and isinstance(options.target, str) and re.match(r"\s*defer\b", options.target, re.I):
         decode = "extra"
     name, texts = ("list", []) if isinstance(decode, list) else named("argmax" if decode is None else decode, "decoder")
     stated = checked_outputs(arguments.pop("outputs", None))
@@ -81,6 +83,11 @@ def read_with_target(
         raise UnknownParameter(f"neither the loss nor the target has a parameter {stray[0]}", stray[0])
     target = Target(aim, decoder, noise, assumed)
     check_fit(loss, target, labels, stated)
+    if isinstance(loss, Loss) and not is_classification(target):
+        check_order_of_labels(arguments.get("labels"))
+    if isinstance(loss, VectorLoss) and stated is not None and loss.outputs == labels:
+        # One entry for each class, however that was said.
+        loss = replace(loss, outputs=K, classes=labels)
     loss = replace(loss, parameters=tuple(numbers.free.values()), notes=(*loss.notes, *numbers.notes))
     if isinstance(loss, VectorLoss) and (aim.labels or isinstance(noise, tuple) or isinstance(decode, list)):
         loss = replace(loss, classes=labels)
@@ -137,6 +144,11 @@ def _check_kind(decoder: str, loss: Loss | VectorLoss, aim: costs.Costs) -> None
         )
     if decoder == "plug-in" and (loss.prediction != "probability" or isinstance(aim, costs.Deferral)):
         raise InputError("the decoder plug-in needs a loss of the probabilities of the classes, such as -log(p[y])")
+    if decoder == "round" and notes.RENUMBERED in loss.notes:
+        raise InputError(
+            "the decoder round takes the nearest of the classes 1 to K, and this loss counts them from 0; "
+            "write it for classes from 1, as in abs(s[1] - y)"
+        )
     if decoder in ("count", "round") and loss.prediction != "score":
         raise InputError(f"the decoder {decoder} reads scores, and this loss takes probabilities")
 
@@ -160,6 +172,12 @@ def check_fit(loss: Loss | VectorLoss, target: Target, labels: int | None, state
         return
     if loss.formula.has(expert) and not isinstance(aim, costs.Deferral):
         raise InputError("the loss uses expert, so it needs the target defer")
+    if loss.sum_to_zero and target.outputs(labels or 2) == 1:
+        raise InputError(f"sum_to_zero needs two or more scores, and for {labels or 2} classes there is only one")
+    if labels is None and target.outputs(size) != target.outputs(size + 1):
+        for outputs in (loss.outputs, stated):
+            if outputs is not None and outputs.is_Integer:
+                raise InputError(f"outputs={outputs} is for one number of classes, but every K is asked for")
     for outputs in (loss.outputs, stated):
         if outputs is not None and outputs.subs(K, size) != (read := target.outputs(size)):
             raise InputError(

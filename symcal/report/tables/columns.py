@@ -9,6 +9,8 @@ import sympy as sp
 
 from symcal.binary.claims.registry import CLAIMS
 from symcal.binary.regret.bregman import is_composite, is_proper
+from symcal.binary.targets.actions import allowed
+from symcal.binary.targets.zero_gap import bottomless
 from symcal.errors import InputError, NotDefined, Undecided, hint
 from symcal.model.vector_loss import VectorLoss
 from symcal.report.curve import indexed, proviso
@@ -61,8 +63,12 @@ def _segments(report: Any) -> tuple[Any, ...] | None:
 def _curve(name: str) -> Callable[[Any], Cell]:
     def derive(report: Any) -> Cell:
         segments = _segments(report) or ()
-        # Only psi needs a finite Bayes risk at eta = 0 and 1 too.
-        if not all(segment.finite for segment in (segments if name.startswith("psi") else segments[1:-1])):
+        # Psi needs a finite Bayes risk at eta = 0 and 1 too, but only as far as the assumption allows them.
+        if name.startswith("psi"):
+            with report._working():
+                if segments and any(bottomless(report._solved, allowed(report._solved))):
+                    return NONE
+        elif not all(segment.finite for segment in segments[1:-1]):
             return "unbounded below" if name == "bayes_risk" else NONE
         formula = getattr(report, name).formula
         return NO_FORMULA if formula is None else formula
