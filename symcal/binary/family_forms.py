@@ -16,7 +16,10 @@ from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.attempts import optional
 from symcal.reals.case_split import Case, fixed_in, merged_boxes, refined
 from symcal.runtime.record import Record
+from symcal.symbolic.by_parameter import Piecewise
 from symcal.symbolic.symbols import theta
+from symcal.wording import numbers
+from symcal.wording.reason import Reason
 
 
 class FormulaCase(Record):
@@ -29,6 +32,10 @@ class FormulaCase(Record):
     def condition(self) -> sp.Basic:
         boxes = merged_boxes(self.cases)
         return sp.Or(*(sp.And(*(_membership(symbol, values) for symbol, values in box.items())) for box in boxes))
+
+    @property
+    def extent(self) -> Reason:
+        return numbers.extent(box.items() for box in merged_boxes(self.cases))
 
 
 def _membership(symbol: sp.Symbol, values: sp.Set) -> sp.Basic:
@@ -98,4 +105,4 @@ def one_formula(cases: list[FormulaCase]) -> sp.Expr | None:
         return None
     if len(cases) == 1:
         return cases[0].formula
-    return sp.Piecewise(*((case.formula, case.condition) for case in cases), evaluate=False)
+    return Piecewise(*((case.formula, case.condition) for case in cases), evaluate=False)

@@ -17,7 +17,6 @@ from symcal.model.vector_loss import K, VectorLoss
 from symcal.model.verdict import Verdict
 from symcal.proof.cases import ByCases
 from symcal.proof.rules import NotDecided
-from symcal.reals.case_split import merged_boxes
 from symcal.report.curve import proviso
 from symcal.report.workbench import Workbench
 from symcal.wording import numbers
@@ -189,8 +188,7 @@ def _by_case(title: str, cases: Sequence[Any], report: Any, name: str, verbose: 
         yield Row(title, "", f"a closed form in {len(known)} cases, which -v shows")
         return
     for place, case in enumerate(known, 1):
-        values = numbers.extent(box.items() for box in merged_boxes(case.cases))
-        text = f"for {values}: {_formula_row(title, case.formula, report, verbose).text}"
+        text = f"for {case.extent}: {_formula_row(title, case.formula, report, verbose).text}"
         yield Row(title if place == 1 else " ", "", text)
     if where := proviso(report, name):
         yield Row(" ", "", f"in each case{where}")

@@ -116,3 +116,21 @@ def test_what_was_decided_survives_a_case_that_overruns(monkeypatch):
     verdict = symcal.analyze("exp(-c*t)", params={"c": sp.Reals}, timeout=2).calibrated
     assert verdict.holds is None
     assert "is not decided for" in verdict.reason and verdict.holds_on is not None
+
+
+@pytest.mark.parametrize(("name", "a", "value"), [("minimizer", -1, 0), ("psi", -1, 0), ("bayes_risk", 0, 1)])
+def test_a_case_that_divides_by_zero_is_left_alone_where_it_does_not_hold(name, a, value):
+    report = symcal.analyze("max(0, 1 - t, 1 - a*t)", params={"a": "real"})
+    formula = getattr(report, name).formula
+    values = {symbol: sp.S(a if symbol.name == "a" else "1/7") for symbol in formula.free_symbols}
+    assert formula.subs(values) == formula.subs(values, simultaneous=True) == formula.xreplace(values) == value
+    assert formula == sp.Piecewise(*formula.args, evaluate=False)
+
+
+def test_a_printed_table_gives_the_cases_in_words_and_a_csv_as_one_formula(tmp_path):
+    table = symcal.table(["max(0, 1 - a*t)"], params={"a": "real"}, columns="psi")
+    assert str(table).endswith("for a <= 0: 0; for a > 0: theta")
+    table.write(tmp_path / "psi.csv")
+    assert "Piecewise((0, a <= 0), (theta, a > 0))" in (tmp_path / "psi.csv").read_text()
+    table.write(tmp_path / "psi.tex")
+    assert r"\begin{cases}" in (tmp_path / "psi.tex").read_text()

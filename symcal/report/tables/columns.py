@@ -16,8 +16,10 @@ from symcal.model.vector_loss import VectorLoss
 from symcal.report.curve import indexed, proviso
 from symcal.report.scoring import ScoringFindings
 from symcal.runtime.record import Record
+from symcal.symbolic.by_parameter import Piecewise
 from symcal.symbolic.symbols import HALF, eps, eta
 from symcal.wording.numbers import where
+from symcal.wording.plain_text import plain
 from symcal.wording.reason import say
 
 Cell: TypeAlias = sp.Expr | str
@@ -50,6 +52,14 @@ def cell(report: Any, name: str) -> Cell:
         return NONE if is_vector and isinstance(failure, NotDefined) else UNDECIDED
     except InputError:
         return NOT_APPLICABLE
+
+
+def in_cases(report: Any, name: str, value: Cell) -> list[str]:
+    """A line for each range of the parameters, if the formula in this cell is split by them."""
+    if not isinstance(value, Piecewise):
+        return []
+    known = (case for case in report._formula_cases(name) if case.formula is not None)
+    return [f"for {case.extent}: {plain(case.formula)}" for case in known]
 
 
 def _segments(report: Any) -> tuple[Any, ...] | None:

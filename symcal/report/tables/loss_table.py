@@ -19,7 +19,7 @@ from symcal.reading.loss_text import loss_text
 from symcal.reading.meaning.evaluation import substitute
 from symcal.reading.sharing import with_shared
 from symcal.report.analyze import analyze
-from symcal.report.tables.columns import COLUMNS, NOT_APPLICABLE, Cell, cell, chosen
+from symcal.report.tables.columns import COLUMNS, NOT_APPLICABLE, Cell, cell, chosen, in_cases
 from symcal.runtime.memo import lazy
 from symcal.runtime.record import Record
 from symcal.symbolic.symbols import t
@@ -59,6 +59,7 @@ class LossRow(Record):
     classes: int | str
     target: Target
     cells: dict[str, Cell]
+    cases: dict[str, list[str]]
 
     @property
     def label(self) -> str:
@@ -94,7 +95,8 @@ class Table:
             # A proper rule may miss another target.
             columns = self._columns or _GROUPS[title] + ("calibrated",) * (not is_classification(report._target))
             cells = {column: cell(report, column) for column in dict.fromkeys(columns)}
-            rows[title].append(LossRow(name, report.loss, report.classes, report._target, cells))
+            cases = {column: in_cases(report, column, value) for column, value in cells.items()}
+            rows[title].append(LossRow(name, report.loss, report.classes, report._target, cells, cases))
         groups = ((title, members) for title, members in rows.items() if members)
         return [Group(title, self._columns or _applying(members), tuple(members)) for title, members in groups]
 
@@ -193,7 +195,8 @@ def _inert(text: str) -> str:
 def _lines(group: Group) -> Iterator[str]:
     """A grid if it fits a terminal, and else one block for each loss."""
     grid = [["name", *group.columns]]
-    grid += [[_text(row.label), *(_text(row.cells[name]) for name in group.columns)] for row in group.rows]
+    texts = [{name: row.cases[name] or [_text(row.cells[name])] for name in group.columns} for row in group.rows]
+    grid += [[_text(row.label), *map("; ".join, own.values())] for row, own in zip(group.rows, texts, strict=True)]
     widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
     yield from [group.title, ""] if group.title else []
     if sum(widths) + 2 * len(widths) - 2 <= TERMINAL_WIDTH:
@@ -201,9 +204,10 @@ def _lines(group: Group) -> Iterator[str]:
         yield from ("  ".join(map(str.ljust, line, widths)).rstrip() for line in grid)
         return
     width = max(map(len, group.columns))
-    for index, (label, *cells) in enumerate(grid[1:]):
+    for index, ((label, *_), own) in enumerate(zip(grid[1:], texts, strict=True)):
         yield from ["", label] if index else [label]
-        yield from (f"  {name:{width}}  {text}" for name, text in zip(group.columns, cells, strict=True))
+        for name, lines in own.items():
+            yield from (f"  {'' if place else name:{width}}  {line}" for place, line in enumerate(lines))
 
 
 def table(
