@@ -1,5 +1,6 @@
 """A multiclass loss: one formula in the label y and a whole vector of scores s or probabilities p."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -105,3 +106,9 @@ def with_values(loss: VectorLoss, values: dict[sp.Symbol, sp.Expr]) -> VectorLos
     except (TypeError, ValueError):  # SymPy raises where a maximum or a comparison has no value.
         formula = sp.nan
     return replace(loss, formula=formula, parameters=free)
+
+
+def with_symbols(loss: VectorLoss, fresh: dict[sp.Symbol, sp.Symbol], notes: Iterable[str]) -> VectorLoss:
+    """The same loss in other letters, with notes that say so."""
+    parameters = tuple(replace(old, symbol=fresh.get(old.symbol, old.symbol)) for old in loss.parameters)
+    return replace(loss, formula=loss.formula.xreplace(fresh), parameters=parameters, notes=(*loss.notes, *notes))

@@ -1,9 +1,12 @@
 """The sentences that say which judgements a reading needed."""
 
+import re
 from collections.abc import Mapping
 
 import sympy as sp
 
+from symcal.model.loss import Loss
+from symcal.model.vector_loss import VectorLoss
 from symcal.wording.reason import Reason, joined, say
 
 REWARD = "Larger was better, so the loss is minus the formula."
@@ -31,6 +34,15 @@ def label_and_prediction(label: str, negative: int, variable: str, prediction: s
 def renamed(name: str, fresh: str) -> Reason:
     wording = "The parameter {name} is written {fresh}, since {name} has another meaning here."
     return say(wording, name=_named(name), fresh=_named(fresh))
+
+
+def by_given_name(loss: Loss | VectorLoss) -> dict[str, sp.Symbol]:
+    """The free parameters, by the names that they had before any was renamed."""
+    found = {}
+    for symbol in (parameter.symbol for parameter in loss.parameters):
+        name = re.sub(r"_0+$", "", symbol.name)
+        found[name if renamed(name, symbol.name) in loss.notes else symbol.name] = symbol
+    return found
 
 
 def unused(name: str) -> Reason:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import sympy as sp
@@ -12,7 +12,7 @@ import sympy as sp
 from symcal.errors import InputError, Undecided
 from symcal.model.costs import TopK
 from symcal.model.target import CLASSIFICATION, Target
-from symcal.model.vector_loss import VectorLoss
+from symcal.model.vector_loss import VectorLoss, index, with_symbols
 from symcal.model.verdict import Verdict
 from symcal.multiclass import closed_forms
 from symcal.multiclass.bayes_risk import as_number, optimum, regret
@@ -23,6 +23,7 @@ from symcal.multiclass.noise_tolerance import noise_tolerant
 from symcal.multiclass.problem import Problem
 from symcal.multiclass.properness import proper
 from symcal.multiclass.quantifiers import Claim, for_all
+from symcal.reading.parameters import bind
 from symcal.reals import sign_of
 from symcal.report.base import NEEDS_NOISE, finding, verdict_finding
 from symcal.report.curve import Curve
@@ -34,6 +35,8 @@ MAX_CLASSES = 100_000
 
 
 _OUR_NAMES = re.compile(r"[qt]|eps|eta|(eta|s|p)_([jky]|\d+)")
+# Results are written in these, so a reader could not tell a parameter from them.
+_ENTRIES = re.compile(r"(eta|s|p)_[1-9]\d*")
 
 
 class _Namesake(sp.Symbol):  # type: ignore[misc]
@@ -43,9 +46,21 @@ class _Namesake(sp.Symbol):  # type: ignore[misc]
 def _without_clashes(loss: VectorLoss, target: Target) -> tuple[VectorLoss, Target]:
     symbols = [parameter.symbol for parameter in loss.parameters]
     fresh = {symbol: _Namesake(symbol.name, real=True) for symbol in symbols if _OUR_NAMES.fullmatch(symbol.name)}
-    parameters = tuple(replace(old, symbol=fresh.get(old.symbol, old.symbol)) for old in loss.parameters)
-    renamed = replace(loss, formula=loss.formula.xreplace(fresh), parameters=parameters) if fresh else loss
-    return renamed, target.with_values(fresh)
+    told: list[str] = []
+    for symbol in (symbol for symbol in symbols if _ENTRIES.fullmatch(symbol.name)):
+        bindings = bind({symbol.name: sp.S.Reals}, {each.name for each in symbols})
+        fresh[symbol] = bindings.values[symbol.name]
+        told += bindings.notes
+    fresh |= _other_indices(loss.formula, loss)
+    return with_symbols(loss, fresh, told) if fresh else loss, target.with_values(fresh)
+
+
+def _other_indices(formula: sp.Expr, loss: VectorLoss) -> dict[sp.Symbol, sp.Symbol]:
+    """A new letter for each index of a sum that has the name of a parameter."""
+    names, symbols = {parameter.symbol.name for parameter in loss.parameters}, formula.atoms(sp.Symbol)
+    taken = names | {symbol.name for symbol in symbols}
+    spare = (name for size in count(1) for letter in "jimn" if (name := letter * size) not in taken)
+    return {index(name): index(next(spare)) for name in sorted(names - {"y", "K"}) if index(name) in symbols}
 
 
 class VectorRegret(Curve):
@@ -135,7 +150,9 @@ class VectorReport(VectorTransfer):
     def _formula(self, find: Callable[[Problem], sp.Expr | None]) -> Callable[[], sp.Expr | None]:
         def formula() -> sp.Expr | None:
             found = self._problem.has_entry_per_label and closed_forms.for_all_values(self.loss, self._size, find)
-            return closed_forms.under_noise(found, self._problem) if isinstance(found, sp.Expr) else None
+            if not isinstance(found, sp.Expr):
+                return None
+            return closed_forms.under_noise(found.xreplace(_other_indices(found, self.loss)), self._problem)
 
         return formula
 

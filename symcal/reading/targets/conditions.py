@@ -20,6 +20,8 @@ from symcal.reading.targets.numbers import Numbers
 from symcal.runtime.deadline import check_time
 from symcal.wording.plain_text import plain
 
+_ENTRY = r"_([1-9]\d*|K|max|min)"
+
 
 def _with_entries(node: Node, vector: str, size: int | None, labels: int | None) -> Node:
     """Entries become names such as `s_2`, and the largest and least of all become `s_max` and `s_min`."""
@@ -47,6 +49,12 @@ def _with_entries(node: Node, vector: str, size: int | None, labels: int | None)
     return number(labels) if node.op == "name" and node.value == "K" and labels else node.map(inner)
 
 
+def _check_one_meaning(formula: Node, pattern: str, numbers: Numbers, what: str) -> None:
+    for key in sorted(formula.names & {*numbers.given, *numbers.free}):
+        if re.fullmatch(pattern, key):
+            raise InputError(f"{key} is a parameter, but has a meaning of its own in {what}; rename the parameter")
+
+
 def _of_every_entry(node: Node) -> Node:
     """`eta > 0` says that the least entry is."""
     if node.op in COMPARISONS and "eta" in node.names:
@@ -66,14 +74,17 @@ def _condition(formula: Node, variables: dict[str, sp.Expr], numbers: Numbers, t
 def read_assumption(text: object, labels: int | None, is_binary: bool, numbers: Numbers) -> Assumption:
     if not isinstance(text, str):
         raise InputError(f'assume must be a condition such as "max(eta) > 1/2", not {text!r}')
-    formula = _with_entries(numbers.formula(text, "assume", {"eta"}), "eta", labels, labels)
+    formula = numbers.formula(text, "assume", {"eta"})
+    _check_one_meaning(formula, f"eta{_ENTRY}{'|K' * is_binary}", numbers, "assume")
+    formula = _with_entries(formula, "eta", labels, labels)
     variables = {each.name: each for each in (LARGEST_SHARE, LEAST_SHARE, *map(share, range(1, (labels or 0) + 1)))}
     if is_binary and formula.names & variables.keys():
         raise InputError("for a binary loss, eta is one number, the probability of the positive label")
     formula = formula.replace({"eta": name("eta_2")}) if is_binary else _of_every_entry(formula)
     if formula.names.isdisjoint(variables):
         raise InputError(f"assume must be a condition on eta, and {text!r} is not")
-    found = Assumption(text.strip(), _condition(formula, variables, numbers, text))
+    holds = _condition(formula, variables, numbers, text)
+    found = Assumption(numbers.respelled(text, formula.names - variables.keys()), holds)
     size = labels or 3
 
     def is_met(values: Mapping[sp.Symbol, sp.Expr]) -> bool:
@@ -97,18 +108,21 @@ def read_regions(
     variables = {f"{letter}_{k}": entry for k, entry in enumerate(entries, 1)}
     variables |= {f"{letter}_max": sp.Max(*entries, evaluate=False), f"{letter}_min": sp.Min(*entries, evaluate=False)}
     variables = {letter: entries[0]} if is_binary else variables
-    regions = []
+    regions, shown = [], []
     for text in map(str, texts):
         formula = numbers.formula(text, "a condition of decode", {letter})
         if stray := sorted(formula.names & {"t", "q", "s", "p"} - {letter, *numbers.given}):
             raise InputError(f"the conditions of decode must call the prediction {letter}, not {stray[0]}")
-        formula = formula if is_binary else _with_entries(formula, letter, size, labels)
+        if not is_binary:
+            _check_one_meaning(formula, letter + _ENTRY, numbers, "decode")
+            formula = _with_entries(formula, letter, size, labels)
         if letter in formula.names and not is_binary:
             raise InputError(f"{letter} is a vector here: use {letter}[1], max({letter}) or min({letter})")
         regions.append(region_of(_condition(formula, variables, numbers, text), entries))
+        shown.append(numbers.respelled(text, formula.names - variables.keys()))
         if any(side.strict for polyhedron in regions[-1] for side in polyhedron):
             raise InputError(f"a tie counts as each action, so write {text!r} with <= and >=")
-    return GivenRegions(tuple(text.strip() for text in map(str, texts)), size, tuple(regions))
+    return GivenRegions(tuple(shown), size, tuple(regions))
 
 
 def left_out(regions: Sequence[Region], loss: Loss | VectorLoss, size: int) -> Vector | None:

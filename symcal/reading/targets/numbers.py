@@ -9,9 +9,11 @@ from typing import Any
 import sympy as sp
 
 from symcal.errors import InputError, Undecided
-from symcal.model.loss import Parameter
+from symcal.model.loss import Loss
 from symcal.model.regions import Matrix, Vector
+from symcal.model.vector_loss import VectorLoss
 from symcal.reading.meaning.evaluation import evaluate
+from symcal.reading.notes import by_given_name
 from symcal.reading.parameters import bind, is_range_of_two, may_be_array, no_value, parameter_name, parameter_value
 from symcal.reading.syntax.from_sympy import from_sympy
 from symcal.reading.syntax.statement import read_formula
@@ -60,11 +62,13 @@ class Numbers:
     """Evaluates with the parameters that were given, and records those that it used."""
 
     def __init__(
-        self, params: Mapping[Any, object], of_loss: Sequence[Parameter] = (), labels: int | None = None
+        self, params: Mapping[Any, object], loss: Loss | VectorLoss | None = None, labels: int | None = None
     ) -> None:
         self.labels = labels
         self.given = {parameter_name(key): value for key, value in params.items()}
-        self.free = {parameter.symbol.name: parameter for parameter in of_loss}
+        self.free = {parameter.symbol.name: parameter for parameter in (loss.parameters if loss else ())}
+        self.symbols = {name: each.symbol for name, each in self.free.items() if name not in self.given}
+        self.symbols |= by_given_name(loss) if loss else {}
         self.used: set[str] = set()
         self.notes: list[str] = []
 
@@ -79,19 +83,25 @@ class Numbers:
 
     def _value(self, name: str) -> sp.Expr:
         self.used.add(name)
-        if name in self.free:
-            return self.free[name].symbol
+        if name in self.symbols:
+            return self.symbols[name]
         if name == "K" and (self.labels is None or name not in self.given):
             raise InputError(
                 "costs, decoders and noise cannot depend on K; fix the number of classes, and write it there"
             )
         if name not in self.given:
             raise no_value(name, ())
-        bindings = bind({name: parameter_value(name, self.given[name])}, _RESERVED)
+        taken = {*_RESERVED, *self.free, *(self.given.keys() - {name})}
+        bindings = bind({name: parameter_value(name, self.given[name])}, taken)
         for parameter in bindings.free:
-            if self.free.setdefault(parameter.symbol.name, parameter) is parameter:
-                self.notes += bindings.notes
+            self.free[parameter.symbol.name], self.symbols[name] = parameter, parameter.symbol
+            self.notes += bindings.notes
         return bindings.values[name]
+
+    def respelled(self, text: str, names: Collection[str]) -> str:
+        """With those of the names that are renamed parameters written as the results write them."""
+        fresh = {name: self.symbols[name].name for name in names if name in self.symbols}
+        return re.sub(r"[^\W\d]\w*", lambda word: fresh.get(word[0], word[0]), text.strip())
 
     def number(self, given: Any, what: str) -> sp.Expr:
         if isinstance(given, Node):

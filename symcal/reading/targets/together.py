@@ -56,9 +56,7 @@ def read_with_target(
         name = "extra"
     entry = catalog.find(source) if isinstance(source, str) else None
     usual = 2 if isinstance(loss, Loss) else classes or loss.classes or DEFAULT_CLASSES
-    numbers = Numbers(
-        {**(entry.defaults if entry else {}), **params}, loss.parameters, None if isinstance(usual, str) else usual
-    )
+    numbers = Numbers({**(entry.defaults if entry else {}), **params}, loss, None if isinstance(usual, str) else usual)
     try:
         aim, noise = read_costs(options.target, numbers), read_noise(options.noise, numbers)
         labels = _labels(loss, classes, aim, noise)

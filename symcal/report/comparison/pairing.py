@@ -8,11 +8,12 @@ import sympy as sp
 
 from symcal.errors import InputError
 from symcal.model.loss import Loss, Parameter
-from symcal.model.vector_loss import VectorLoss
+from symcal.model.vector_loss import VectorLoss, with_symbols
 from symcal.multiclass.forms.expansion import ExpandedLoss, entries, expand
 from symcal.reading import read
 from symcal.reading.meaning.evaluation import substitute
 from symcal.reading.members import member
+from symcal.reading.notes import by_given_name, renamed
 from symcal.reading.options import checked_classes
 from symcal.reading.parameters import parameter_name
 from symcal.reading.sharing import with_shared
@@ -49,7 +50,19 @@ def read_both(first: Any, second: Any, gradient: bool, arguments: Mapping[str, A
     if isinstance(losses[0], Loss) != isinstance(losses[1], Loss):
         kinds = ["binary" if isinstance(loss, Loss) else "multiclass" for loss in losses]
         raise InputError(f"the first loss is {kinds[0]} and the second is {kinds[1]}, so they cannot be compared")
-    return losses[0], losses[1]
+    return _in_step(losses[0], losses[1]), _in_step(losses[1], losses[0])
+
+
+def _in_step(loss: AnyLoss, other: AnyLoss) -> AnyLoss:
+    """A parameter that was renamed in the other loss alone, where an index has its letter, is renamed here too."""
+    own, theirs = by_given_name(loss), by_given_name(other)
+    for name in sorted(own.keys() & theirs.keys()):
+        if theirs[name].name in (name, own[name].name):
+            continue
+        if isinstance(loss, Loss) or own[name].name != name or theirs[name] in own.values():
+            raise InputError(f"the parameter {name} has another meaning here; give it another name")
+        loss = with_symbols(loss, {own[name]: theirs[name]}, [renamed(name, theirs[name].name)])
+    return loss
 
 
 def _gradient_code(source: Any, params: Any = None, label: str | None = None, classes: Any = None, **_: Any) -> AnyLoss:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import count
 
 import sympy as sp
 
@@ -42,6 +43,7 @@ class Names:
 
     def __init__(self, writer: CaseWriter) -> None:
         self.variable = writer.variable
+        self.parameters = writer.analysis.field.ranges.keys()
         self.letters: dict[Bound, sp.Symbol] = writer.analysis.field.cache("letters")
         self.aliases: dict[Bound, sp.Expr] = writer.analysis.field.cache("aliases")
 
@@ -51,8 +53,9 @@ class Names:
         if value not in self.letters:
             if (exact := optional(lambda: number(value))) is not None and size(exact) <= LONGEST_CELL:
                 return exact
-            count = sum(letter.name.startswith(f"{kind.name}_") for letter in self.letters.values())
-            self.letters[value] = sp.Symbol(f"{kind.name}_{FIRST_INDEX + count}", real=True)
+            letters = (sp.Symbol(f"{kind.name}_{place}", real=True) for place in count(FIRST_INDEX))
+            taken = {*self.letters.values(), *self.parameters}
+            self.letters[value] = next(letter for letter in letters if letter not in taken)
         return self.letters[value]
 
     def image(self, curve: MonotonePiece) -> sp.Set:
