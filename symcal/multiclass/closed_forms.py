@@ -223,4 +223,6 @@ def under_noise(formula: sp.Expr, problem: Problem) -> sp.Expr | None:
     else:
         spread = noise / (problem.labels - 1)
         recorded = tuple((1 - noise - spread) * share + spread for share in eta)
-    return substituted(formula, dict(zip(eta, recorded, strict=True)))
+    noisy = substituted(formula, dict(zip(eta, recorded, strict=True)))
+    # A label that is never recorded leaves 0*log(0).
+    return None if noisy.has(sp.nan, sp.zoo) else noisy

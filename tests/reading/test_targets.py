@@ -144,3 +144,8 @@ def test_a_table_needs_a_finite_bayes_risk_for_psi_only_where_the_assumption_hol
     found = psi("eta <= 3/4")
     assert found.subs(*found.free_symbols, R(1, 2)) == R(1, 12)
     assert psi("eta >= 1/4") == "none"
+
+
+def test_a_label_that_is_never_recorded_leaves_no_undefined_formula():
+    report = symcal.analyze(LOG, noise=[[0, 1], [0, 1]])
+    assert report.bayes_risk.formula is None and report.bayes_risk(["1/2", "1/2"]) == 0
