@@ -16,7 +16,6 @@ from symcal.reals.algebra.to_sympy import expression
 from symcal.reals.attempts import optional
 from symcal.reals.case_split import Case, fixed_in, merged_boxes, refined
 from symcal.runtime.record import Record
-from symcal.symbolic.by_parameter import Piecewise
 from symcal.symbolic.symbols import theta
 from symcal.wording import numbers
 from symcal.wording.reason import Reason
@@ -105,4 +104,4 @@ def one_formula(cases: list[FormulaCase]) -> sp.Expr | None:
         return None
     if len(cases) == 1:
         return cases[0].formula
-    return Piecewise(*((case.formula, case.condition) for case in cases), evaluate=False)
+    return sp.Piecewise(*((case.formula, case.condition) for case in cases), evaluate=False)

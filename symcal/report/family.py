@@ -32,7 +32,6 @@ from symcal.report.binary import BinaryClaims
 from symcal.report.curve import Curve
 from symcal.runtime.deadline import overtime, time_share
 from symcal.runtime.memo import lazy
-from symcal.symbolic.by_parameter import Piecewise
 from symcal.symbolic.symbols import eta, theta
 from symcal.wording.verdicts import not_decided, verdict
 
@@ -86,7 +85,7 @@ class FamilyReport(BinaryClaims):
         known = [group for group in cases if group.formula is not None]
         if len(known) in (0, len(cases)):
             return one_formula(cases)
-        return Piecewise(*((group.formula, group.condition) for group in known), evaluate=False)
+        return sp.Piecewise(*((group.formula, group.condition) for group in known), evaluate=False)
 
     @lazy
     def _family(self) -> Family:

@@ -32,7 +32,7 @@ def from_sympy(expression: sp.Basic) -> Node:
                 raise InputError(f"{part} is not a real number")
             return number(part)
         kind = type(part)
-        if issubclass(kind, sp.Piecewise):
+        if kind is sp.Piecewise:
             return Node("piecewise", *[convert(each) for row in part.args for each in row.args])
         if kind is sp.Integral and len(part.limits) == 1 and len(part.limits[0]) == 3:
             bound, start, end = part.limits[0]

@@ -14,9 +14,9 @@ from symcal.binary.targets.zero_gap import bottomless
 from symcal.errors import InputError, NotDefined, Undecided, hint
 from symcal.model.vector_loss import VectorLoss
 from symcal.report.curve import indexed, proviso
+from symcal.report.family import FamilyReport
 from symcal.report.scoring import ScoringFindings
 from symcal.runtime.record import Record
-from symcal.symbolic.by_parameter import Piecewise
 from symcal.symbolic.symbols import HALF, eps, eta
 from symcal.wording.numbers import where
 from symcal.wording.plain_text import plain
@@ -56,10 +56,12 @@ def cell(report: Any, name: str) -> Cell:
 
 def in_cases(report: Any, name: str, value: Cell) -> list[str]:
     """A line for each range of the parameters, if the formula in this cell is split by them."""
-    if not isinstance(value, Piecewise):
-        return []
-    known = (case for case in report._formula_cases(name) if case.formula is not None)
-    return [f"for {case.extent}: {plain(case.formula)}" for case in known]
+    name = "psi" if name == "psi_lower" else name
+    is_by_case = isinstance(report, FamilyReport) and name in (*report._curves, *report._numbers)
+    cases = report._formula_cases(name) if is_by_case and isinstance(value, sp.Piecewise) else []
+    return [
+        f"for {case.extent}: {plain(case.formula)}" for case in cases if len(cases) > 1 and case.formula is not None
+    ]
 
 
 def _segments(report: Any) -> tuple[Any, ...] | None:
