@@ -129,7 +129,6 @@ def test_a_case_that_divides_by_zero_is_left_alone_where_it_does_not_hold(name, 
 def test_a_printed_table_gives_the_cases_in_words_and_a_csv_as_one_formula(tmp_path):
     table = symcal.table(["max(0, 1 - a*t)"], params={"a": "real"}, columns="psi")
     assert str(table).endswith("for a <= 0: 0; for a > 0: theta")
-    assert "for a > 0: theta" in str(symcal.table(["max(0, 1 - a*t)"], params={"a": "real"}, columns="psi_lower"))
     table.write(tmp_path / "psi.csv")
     assert "Piecewise((0, a <= 0), (theta, a > 0))" in (tmp_path / "psi.csv").read_text()
     table.write(tmp_path / "psi.tex")

@@ -56,7 +56,6 @@ def cell(report: Any, name: str) -> Cell:
 
 def in_cases(report: Any, name: str, value: Cell) -> list[str]:
     """A line for each range of the parameters, if the formula in this cell is split by them."""
-    name = "psi" if name == "psi_lower" else name
     is_by_case = isinstance(report, FamilyReport) and name in (*report._curves, *report._numbers)
     cases = report._formula_cases(name) if is_by_case and isinstance(value, sp.Piecewise) else []
     return [
