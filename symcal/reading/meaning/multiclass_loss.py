@@ -21,7 +21,7 @@ from symcal.reading.meaning.vector_domain import check_vector_domain
 from symcal.reading.options import ReadOptions
 from symcal.reading.parameters import bind, check_all_used, no_value
 from symcal.reading.syntax.statement import StatedText
-from symcal.reading.syntax.tree import ONE, OVER, SIGMA, SIGMA_OF_ENTRY, Node, name, number
+from symcal.reading.syntax.tree import ONE, OVER, SIGMA, SIGMA_OF_ENTRY_OR_EXAMPLE, SIGMAS, Node, name, number
 from symcal.reading.syntax.vocabulary import LABELS, OUTPUTS, PROBABILITIES, VECTORS, is_entry_of, numbered_vector
 
 
@@ -114,8 +114,11 @@ def _ranged(statement: StatedText, vector: str) -> set[str]:
 
 def _check_sigma(formula: Node, vector: str) -> None:
     """A text that also applies sigma to one number means the sigmoid by it."""
-    uses = [node for node in formula.walk() if node.value in (SIGMA, SIGMA_OF_ENTRY)]
-    if uses and all(node.value == SIGMA and is_vector(node, vector) for node in uses):
+    uses = [node for node in formula.walk() if node.value in SIGMAS]
+    picked = {node.args[0].value for node in formula.walk() if node.op == "at"}
+    # Beside z_y, z_i is an entry too, unless an entry is in turn taken of sigma(z_i).
+    doubtful = (SIGMA,) if picked == {vector} else (SIGMA, SIGMA_OF_ENTRY_OR_EXAMPLE)
+    if uses and all(node.value in doubtful and is_vector(node, vector) for node in uses):
         raise InputError("ambiguous: sigma of a vector is its softmax, or the sigmoid of each entry; write which")
 
 

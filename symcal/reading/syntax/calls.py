@@ -9,7 +9,15 @@ from symcal.reading.syntax import functions
 from symcal.reading.syntax.parse_tree import Context, Syntax, first_token, items, kind, last_token, leaves
 from symcal.reading.syntax.shapes import added_axis, arrays_in
 from symcal.reading.syntax.tokens import Token
-from symcal.reading.syntax.tree import CONDITIONS, ONE, OVER_EXAMPLES, SIGMA, SIGMA_OF_ENTRY, Node
+from symcal.reading.syntax.tree import (
+    CONDITIONS,
+    ONE,
+    OVER_EXAMPLES,
+    SIGMA,
+    SIGMA_OF_ENTRY,
+    SIGMA_OF_ENTRY_OR_EXAMPLE,
+    Node,
+)
 from symcal.reading.syntax.vocabulary import EXAMPLE_INDICES, FUNCTIONS
 
 _INVERSES = {name: each.inverse for name, each in ELEMENTARY.items() if each.inverse} | {"sigmoid": "logit"}
@@ -91,7 +99,7 @@ def applied(context: Context, tree: Syntax, arguments: list[Node], keywords: dic
         function, above = _INVERSES[function], None
     result = checked(context, function, arguments, tree, keywords)
     if function == "sigmoid" and context.text(tree).lstrip("\\").startswith("sigma"):
-        result = Node(result.op, *result.args, value=SIGMA_OF_ENTRY if _has_entries(tree) else SIGMA)
+        result = Node(result.op, *result.args, value=_kind_of_sigma(tree))
     result = over_examples(result) if first_token(tree).subscript == "examples" else result
     return result if above is None else result ** context.lower(above)
 
@@ -105,8 +113,11 @@ def _check_base(context: Context, tree: Syntax, below: Syntax) -> None:
         raise context.error(f"{cause}; write log(x)/log(b), or (x^(1 - b) - 1)/(1 - b)", below)
 
 
-def _has_entries(tree: Syntax) -> bool:
-    return any(each.subscript not in ("", *EXAMPLE_INDICES) for each in leaves(tree))
+def _kind_of_sigma(tree: Syntax) -> str:
+    subscripts = {each.subscript for each in leaves(tree)} - {""}
+    if not subscripts:
+        return SIGMA
+    return SIGMA_OF_ENTRY_OR_EXAMPLE if subscripts <= {*EXAMPLE_INDICES} else SIGMA_OF_ENTRY
 
 
 def over_examples(reduction: Node) -> Node:

@@ -15,7 +15,7 @@ CONDITIONS = frozenset({*COMPARISONS, "and", "or", "not", "true", "one_of", "amo
 # The value of a "sum" or a "mean" that is known not to run over the classes.
 OVER_EXAMPLES = "the examples"
 # The values of a sigmoid that was written as sigma. Of a whole vector, that may be the softmax.
-SIGMA, SIGMA_OF_ENTRY = "the letter sigma", "the letter sigma, of an entry"
+SIGMA, SIGMA_OF_ENTRY, SIGMA_OF_ENTRY_OR_EXAMPLE = SIGMAS = "sigma(z)", "sigma(z_k)", "sigma(z_i)"
 OVER = ("sum_over", "max_over", "min_over")
 # Why a node that is left in a formula has no value.
 MISPLACED = {
