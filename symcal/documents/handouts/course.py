@@ -143,10 +143,10 @@ class Course:
                 )
                 warnings.warn(f"{(item.whole or item).table.place('loss')}: {cause}", stacklevel=3)
         unmarked = [item for item in self.items if item.points is None]
-        if has_points := len(unmarked) < len(self.items):
-            for item in unmarked[:1]:
-                cause = "it has no points, unlike others, so the total leaves it out"
-                warnings.warn(f"{item.table.place()}: {cause}", stacklevel=3)
+        has_points = len(unmarked) < len(self.items)
+        if has_points and unmarked:
+            cause = "it has no points, unlike others, so the total leaves it out"
+            warnings.warn(f"{unmarked[0].table.place()}: {cause}", stacklevel=3)
         sheet = {"variant": self.variant, "is_exam": has_points and self.options.title and not self.sections}
         contexts: dict[str, dict[str, Any]] = {
             "handout": {"sections": self.sections},

@@ -45,13 +45,12 @@ def _overlaid(
     if not found:
         return None
     omitted = tuple(subject.title for subject in subjects if all(subject is not shown for shown, _ in found))
-    ranges = [plot.y_range for _, plot in found if plot.y_range]
-    y_range = None
-    if name == "loss_plots" and len(ranges) == len(found):
-        y_range = min(low for low, _ in ranges), sorted(high for _, high in ranges)[len(ranges) // 2]
-    view = found[0][1].x_range
-    if name == "loss_plots":  # Each was sampled only across its own view.
-        found = [(s, RiskCurves(TermWriter(s.analysis), False, view).of_partial_losses()) for s, _ in found]
+    view, y_range = found[0][1].x_range, None
+    if name == "loss_plots":
+        if len(ranges := [plot.y_range for _, plot in found if plot.y_range]) == len(found):
+            y_range = min(low for low, _ in ranges), sorted(high for _, high in ranges)[len(ranges) // 2]
+        # The others were sampled only across their own views.
+        found[1:] = [(s, RiskCurves(TermWriter(s.analysis), False, view).of_partial_losses()) for s, _ in found[1:]]
     lines = tuple(replace(plot.lines[0], label=subject.title.removesuffix(" loss")) for subject, plot in found)
     return Plot(found[0][1].x_label, y_label, lines, view, y_range, omitted)
 

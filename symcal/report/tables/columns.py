@@ -57,10 +57,9 @@ def cell(report: Any, name: str) -> Cell:
 def in_cases(report: Any, name: str, value: Cell) -> list[str]:
     """A line for each range of the parameters, if the formula in this cell is split by them."""
     is_by_case = isinstance(report, FamilyReport) and name in (*report._curves, *report._numbers)
-    cases = report._formula_cases(name) if is_by_case and isinstance(value, sp.Piecewise) else []
-    return [
-        f"for {case.extent}: {plain(case.formula)}" for case in cases if len(cases) > 1 and case.formula is not None
-    ]
+    if not (is_by_case and isinstance(value, sp.Piecewise)) or len(cases := report._formula_cases(name)) == 1:
+        return []
+    return [f"for {case.extent}: {plain(case.formula)}" for case in cases if case.formula is not None]
 
 
 def _segments(report: Any) -> tuple[Any, ...] | None:
