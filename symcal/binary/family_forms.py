@@ -34,7 +34,7 @@ class FormulaCase(Record):
 
     @property
     def extent(self) -> Reason:
-        return numbers.extent(box.items() for box in merged_boxes(self.cases))
+        return numbers.covered(self.cases)
 
 
 def _membership(symbol: sp.Symbol, values: sp.Set) -> sp.Basic:

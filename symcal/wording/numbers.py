@@ -14,6 +14,7 @@ from symcal.model.vector_loss import K, SumOver
 from symcal.reals import Enclosure, enclose
 from symcal.reals.algebra.forms import Bound, Form
 from symcal.reals.algebra.to_sympy import expression, numeric
+from symcal.reals.case_split import Case, merged_boxes
 from symcal.reals.signs.constants import compare
 from symcal.runtime.deadline import overtime
 from symcal.wording.plain_text import plain
@@ -141,6 +142,10 @@ def extent(boxes: Iterable[Iterable[tuple[sp.Symbol, sp.Set]]]) -> Reason:
     return joined(
         " or ", (joined(" and ", (factor(*each, is_alone=len(box) == 1) for each in box)) for box in products)
     )
+
+
+def covered(cases: Iterable[Case[Any]]) -> Reason:
+    return extent(box.items() for box in merged_boxes(list(cases)))
 
 
 def where(variable: sp.Symbol, values: sp.Set) -> Reason:

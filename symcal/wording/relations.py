@@ -1,13 +1,12 @@
 """How two losses agree or differ."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sympy as sp
 
 from symcal.reals import Case, enclose
-from symcal.reals.case_split import merged_boxes
-from symcal.wording.numbers import decimal, extent, formula, number, numbers, setting, where
+from symcal.wording.numbers import covered, decimal, formula, number, numbers, setting, where
 from symcal.wording.reason import Reason, capitalized, joined, say
 
 LABELS = ("the positive label", "the negative label")
@@ -110,12 +109,8 @@ def agree_except(variable: sp.Symbol, regions: Mapping[str, sp.Set | None], *, o
     return say("they agree except {parts}", parts=joined(", and ", parts))
 
 
-def _covered(cases: Iterable[Case[Any]]) -> Reason:
-    return extent(box.items() for box in merged_boxes(list(cases)))
-
-
 def for_all(cases: Sequence[Case[Any]], clause: str) -> Reason:
-    return say("for {values}: {clause}", values=_covered(cases), clause=clause)
+    return say("for {values}: {clause}", values=covered(cases), clause=clause)
 
 
 def by_values(groups: Mapping[str | None, Sequence[Case[Any]]]) -> Reason:
@@ -123,6 +118,6 @@ def by_values(groups: Mapping[str | None, Sequence[Case[Any]]]) -> Reason:
     parts = [
         say("{name} for {values}" if name else "not decided for {values} ({why})", name=name, **facts)
         for name, cases in groups.items()
-        if cases and (facts := {"values": _covered(cases), "why": cases[0].reason})
+        if cases and (facts := {"values": covered(cases), "why": cases[0].reason})
     ]
     return say("they are {parts}", parts=joined(", and ", parts))

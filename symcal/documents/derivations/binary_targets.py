@@ -17,7 +17,6 @@ from symcal.errors import InputError, Undecided
 from symcal.proof.cases import ByCases
 from symcal.proof.steps import Step, step
 from symcal.reals.algebra.to_sympy import interval
-from symcal.reals.case_split import merged_boxes
 from symcal.report.workbench import Workbench
 from symcal.wording.numbers import extent
 from symcal.wording.target_words import decoder_in_words
@@ -90,7 +89,7 @@ def _of_a_family(report: Any) -> dict[str, Any]:
         **_problem(report, Analysis(report.loss, target=bench.target)),
         "assumed": step("undecided"),
         "fits": fits if len(fits) <= _MOST_CASES else [],
-        "transforms": [(extent(box.items() for box in merged_boxes(case.cases)), case.formula) for case in forms],
+        "transforms": [(case.extent, case.formula) for case in forms],
     }
 
 
